@@ -1,0 +1,92 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+#
+# PID 1 of the guest: finish the set-up, run the command, and hand back the results.
+# Any failure of the set-up ends PID 1, and the rig reports the panic.
+set -eu
+
+rig=/run/rig
+modules_disk=/dev/vde
+results_disk=/dev/vdf
+
+mount_kernel_filesystems() {
+	mount -t sysfs sysfs /sys
+	mkdir -p /dev/pts /dev/shm
+	mount -t devpts devpts /dev/pts
+	mount -t tmpfs tmpfs /dev/shm
+	mount -t tmpfs tmpfs /tmp
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+	# Not every kernel has these.
+	mount -t debugfs debugfs /sys/kernel/debug 2>/dev/null || true
+	mount -t tracefs tracefs /sys/kernel/tracing 2>/dev/null || true
+}
+
+mount_cgroups() {
+	[ -d /sys/fs/cgroup ] || return 0
+	mount -t cgroup2 cgroup2 /sys/fs/cgroup 2>/dev/null && return
+	mount -t tmpfs -o mode=755 tmpfs /sys/fs/cgroup
+	awk 'NR > 1 && $4 { print $1 }' /proc/cgroups | while read -r controller; do
+		mkdir "/sys/fs/cgroup/$controller"
+		mount -t cgroup -o "$controller" cgroup "/sys/fs/cgroup/$controller"
+	done
+}
+
+# The checkout comes last, since it may lie below /tmp or /dev/shm.
+mount_job() {
+	mount -o bind "$rig/modules" /lib/modules
+	mount -t ext4 -o ro "$modules_disk" "/lib/modules/$(uname -r)/kernel"
+	mkdir -p "$checkout"
+	mount -o bind "$rig/checkout" "$checkout"
+}
+
+# A daemon that the command left behind would keep the output pipe open for ever.
+kill_all_but() {
+	local process pid
+
+	for process in /proc/[0-9]*; do
+		pid=${process#/proc/}
+		if [ "$pid" != 1 ] && [ "$pid" != "$1" ] && [ -e "$process/exe" ]; then
+			kill -KILL "$pid" 2>/dev/null || true
+		fi
+	done
+}
+
+# The command writes to a pipe, so that it does not take the serial port for a terminal.
+run_command() {
+	local relay status=0
+
+	stty -F "$output_tty" raw -echo clocal 115200
+	mkfifo -m 666 /run/rig-output
+	cat /run/rig-output >"$output_tty" &
+	relay=$!
+	(cd "$checkout" && exec setsid /usr/bin/env -i "$@") </dev/null >/run/rig-output 2>&1 ||
+		status=$?
+	kill_all_but "$relay"
+	wait "$relay" || true
+	echo "$status" >"$rig/results/status"
+}
+
+hand_back() {
+	dmesg >"$rig/results/dmesg"
+	cat /proc/sys/kernel/tainted >"$rig/results/tainted"
+	tar -c -C "$rig/results" . | dd of="$results_disk" bs=64k conv=fsync 2>/dev/null
+}
+
+# job.sh sets these two, and makes "$@" the environment followed by the command.
+checkout='' output_tty=''
+# shellcheck source=/dev/null
+. "$rig/job.sh"
+
+mount_kernel_filesystems
+mount_cgroups
+mount_job
+hostname guest
+ip link set lo up
+run_command "$@"
+hand_back
+# QEMU exits on a reboot, which needs no ACPI. Nothing else is worth a sync.
+reboot -n -f

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""One run from start to end: make the disks, boot the guest, and collect its results."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from . import initramfs, job, kmod, qemu, rootfs
+from .host import sparse_file, tool
+from .kernel import Kernel
+from .modules import Modules
+from .qemu import Disk
+from .results import Results
+
+SCRATCH_BYTES = 256 << 20
+SLOW_DISK_IOPS = 100
+# More than the job disk, which holds $OUT, can grow by.
+RESULTS_BYTES = 4 << 30
+
+
+def run(kernel: Kernel, options: Namespace, work_dir: Path) -> int:
+    tool(kernel.arch.qemu)  # fail before the slow steps
+    results_disk = sparse_file(work_dir / "results.img", RESULTS_BYTES)
+    machine = _assemble(kernel, options, work_dir, results_disk)
+    in_time = qemu.run(machine, options.timeout)
+    results = Results.unpack(results_disk, machine.console_file, work_dir / "results")
+    if options.out:
+        results.copy_out(options.out)
+    if options.log:
+        options.log.parent.mkdir(parents=True, exist_ok=True)
+        options.log.write_text(results.kernel_log())
+    return results.status(timed_out=not in_time)
+
+
+def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
+              results_disk: Path) -> qemu.Machine:
+    root_image = rootfs.image(options.package)
+    module = None if options.no_module else kmod.build(kernel, work_dir)
+    modules = Modules(kernel)
+    # The scripts in guest/ know these disks by their order.
+    disks = [
+        Disk(sparse_file(work_dir / "fast.img", SCRATCH_BYTES)),
+        Disk(sparse_file(work_dir / "slow.img", SCRATCH_BYTES),
+             (f"throttling.iops-total={SLOW_DISK_IOPS}",)),
+        Disk(root_image, ("snapshot=on",)),
+        Disk(job.image(work_dir, kernel, modules, module, options.command, options.env)),
+        Disk(modules.image, ("readonly=on",)),
+        Disk(results_disk),
+    ]
+    return qemu.Machine(
+        kernel=kernel,
+        initramfs=initramfs.write(work_dir / "initramfs", modules.for_boot()),
+        disks=disks,
+        console_file=work_dir / "console",
+        output_file=work_dir / "output",
+        smp=options.smp,
+        memory=options.memory,
+        icount=options.icount,
+        append=options.append,
+    )
