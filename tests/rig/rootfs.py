@@ -130,7 +130,8 @@ def _alternatives(files: set[Path]) -> set[Path]:
 
 
 def _add(source: Path, target: Path) -> None:
-    if os.path.lexists(target):
+    # A file in a directory that the user may not read does not "exist".
+    if os.path.lexists(target) or not os.path.lexists(source):
         return
     if source.is_symlink():
         copy(source, target)
