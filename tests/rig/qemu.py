@@ -19,6 +19,8 @@ KERNEL_ARGS = (
     "panic=-1",  # with -no-reboot, a panic ends QEMU at once
     "cryptomgr.notests",
 )
+# With icount an idle guest skips from timer to timer, so one disk read can seem to take minutes.
+ICOUNT_KERNEL_ARGS = ("sysctl.kernel.hung_task_timeout_secs=0",)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def run(machine: Machine, timeout_s: float) -> bool:
 def _command(machine: Machine) -> list[str]:
     arch = machine.kernel.arch
     kernel_args = [f"console={arch.console_tty}", *KERNEL_ARGS, *arch.clock_args(machine.icount),
-                   *machine.append]
+                   *(ICOUNT_KERNEL_ARGS if machine.icount else ()), *machine.append]
     command = [tool(arch.qemu), *arch.machine_args, "-accel", "tcg", "-nodefaults",
                "-no-user-config", "-no-reboot", "-display", "none", "-m", machine.memory,
                "-kernel", str(machine.kernel.image), "-initrd", str(machine.initramfs),
