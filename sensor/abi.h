@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What passes between a sensor and its reader: records come up through the
+ * ring, commands go down. Every struct is fixed-width, has no implicit padding
+ * and holds no kernel pointer. docs/abi.md describes the protocol.
+ */
+#ifndef SNAG_SENSOR_ABI_H
+#define SNAG_SENSOR_ABI_H
+
+#include <linux/types.h>
+
+#include "vocabulary.h"
+
+#define SNAG_ABI_VERSION 1
+
+#define SNAG_RING_BYTES (4U << 20)
+#define SNAG_MAX_THREADS 12288U
+#define SNAG_NAME_CELLS 32768U
+#define SNAG_SWEEP_BATCH 128U /* slots per command; their records fit the ring many times */
+#define SNAG_COMM_LEN 16
+
+/* The framing of a BPF ring buffer, which the module reproduces. */
+#define SNAG_RING_HEADER_BYTES 8U
+#define SNAG_RING_BUSY (1U << 31)
+#define SNAG_RING_DISCARD (1U << 30)
+
+/* What a key's `space` and `id` identify. An id of 0 stands for "others in this space". */
+enum snag_object {
+	SNAG_OBJECT_NONE,
+	SNAG_OBJECT_FUTEX, /* process, address */
+	SNAG_OBJECT_SHARED_FUTEX, /* process, address */
+	SNAG_OBJECT_PIPE, /* file system, inode */
+	SNAG_OBJECT_SOCKET, /* hash of the side and the serving address, inode */
+	SNAG_OBJECT_FILE, /* file system, inode */
+	SNAG_OBJECT_BLOCK_FILE, /* the device that the node stands for, inode */
+	SNAG_OBJECT_EPOLL, /* process, descriptor + 1 */
+	SNAG_OBJECT_ANON, /* process, descriptor + 1 */
+	SNAG_OBJECT_SEMAPHORE, /* 0, set + 1 */
+	SNAG_OBJECT_CPU, /* CPU, 0 */
+	SNAG_OBJECT_DISK, /* whole device, 0 */
+};
+
+/* What the sensor adds up by. Devices are in the kernel's form, major << 20 | minor. */
+struct snag_key {
+	union {
+		struct {
+			__u64 id;
+			__u32 space;
+			__u32 peer_tid; /* the waker, the CPU's holder or the I/O's owner */
+			__u32 peer_pid;
+			__u8 object;
+			__u8 kind;
+			__u8 how;
+			__u8 op : 4;
+			__u8 state : 3;
+			__u8 many : 1; /* several peers, of `peer_pid` if that is set */
+		};
+		__u64 words[3];
+	};
+};
+
+enum snag_record_type {
+	SNAG_RECORD_CUT = 1,
+	SNAG_RECORD_THREAD,
+	SNAG_RECORD_TALLY,
+	SNAG_RECORD_WAIT_END,
+	SNAG_RECORD_TASK_NAME,
+	SNAG_RECORD_OBJECT_NAME,
+	SNAG_RECORD_FILE_NAME,
+	SNAG_RECORD_SOCKET_NAME,
+	SNAG_RECORD_LOSSES,
+	SNAG_NR_RECORD_TYPES,
+};
+
+struct snag_header {
+	__u16 type;
+	__u16 size;
+	__u32 owner; /* the thread that the record is about, or the CPU */
+};
+
+/* The boundary between two intervals, on the sensor's clock. */
+struct snag_cut_record {
+	struct snag_header header;
+	__u64 cut_ns;
+	__u32 slots; /* how many the sweep has to visit */
+	__u32 cpus;
+};
+
+#define SNAG_THREAD_KERNEL 0x1
+#define SNAG_THREAD_EXITED 0x2
+
+struct snag_thread_record {
+	struct snag_header header;
+	__u64 born_ns; /* when tracking began; with the tid, this identifies the slot's tenant */
+	__u64 start_ns; /* when the thread itself started, since boot */
+	__u64 total_ns[SNAG_NR_STATES]; /* running totals up to `since_ns` */
+	__u64 since_ns; /* when the present state began, or the thread exited */
+	__u64 woken_ns; /* when its sleep ended, if it has not run since; else 0 */
+	struct snag_key wait; /* the present state, and the open wait if that is one */
+	__u32 pid;
+	__u32 switches;
+	char comm[SNAG_COMM_LEN];
+	__u32 role;
+	__u32 flags;
+};
+
+enum snag_table {
+	SNAG_TABLE_WAITS, /* per thread: nanoseconds, waits */
+	SNAG_TABLE_CPU, /* per thread: run-queue nanoseconds, waits */
+	SNAG_TABLE_WAKES, /* per thread: count only */
+	SNAG_TABLE_IO_QUEUED, /* per CPU: sectors, I/Os */
+	SNAG_TABLE_IO_DONE, /* per CPU: nanoseconds of latency, I/Os */
+	SNAG_NR_TABLES,
+};
+
+#define SNAG_MAX_CELLS 24 /* in any one table */
+#define SNAG_NO_CELL 0xffff /* the record holds an increment, not running totals */
+
+/* The running totals of one cell. A higher serial means that the cell began anew. */
+struct snag_tally_record {
+	struct snag_header header;
+	__u64 born_ns;
+	struct snag_key key;
+	__u64 amount;
+	__u32 count;
+	__u32 serial;
+	__u16 table;
+	__u16 cell;
+	__u32 reserved;
+};
+
+/* The end of a wait that was open at a cut. Such a wait enters no table. */
+struct snag_wait_end_record {
+	struct snag_header header;
+	__u64 born_ns;
+	__u64 since_ns;
+	__u64 until_ns;
+	struct snag_key key;
+};
+
+/* The name of a thread that appears as a peer. */
+struct snag_task_name_record {
+	struct snag_header header;
+	__u32 pid;
+	__u32 flags;
+	char comm[SNAG_COMM_LEN];
+};
+
+/* First sight of an object. File and socket names begin with this too. */
+struct snag_name_record {
+	struct snag_header header;
+	struct snag_key key;
+	__s32 fd;
+	__u16 cell; /* of the sensor's memory of names; the cell's last tenant is forgotten */
+	__u16 asked; /* this answers SNAG_COMMAND_DESCRIBE */
+};
+
+#define SNAG_PATH_DEPTH 8
+#define SNAG_PATH_PART_LEN 64
+
+struct snag_file_name_record {
+	struct snag_name_record name;
+	__u32 depth;
+	__u32 rooted; /* the parts reach the root of the file system */
+	char parts[SNAG_PATH_DEPTH][SNAG_PATH_PART_LEN]; /* the last one first */
+};
+
+#define SNAG_UNIX_PATH_LEN 112
+
+struct snag_socket_name_record {
+	struct snag_name_record name;
+	__u16 family;
+	__u16 type;
+	__u16 local_port; /* both in host order */
+	__u16 remote_port;
+	__u32 side;
+	__u32 path_len;
+	__u64 peer_inode;
+	union {
+		struct {
+			__u32 local[4];
+			__u32 remote[4];
+		};
+		char path[SNAG_UNIX_PATH_LEN]; /* of the serving end */
+	};
+};
+
+/* One CPU's running totals. */
+struct snag_losses_record {
+	struct snag_header header;
+	__u64 count[SNAG_NR_LOSSES];
+};
+
+enum snag_command_op {
+	SNAG_COMMAND_CONFIGURE = 1, /* the reader's pid; whether its children are targets */
+	SNAG_COMMAND_ALLOW, /* how many more wakers may be adopted */
+	SNAG_COMMAND_CUT,
+	SNAG_COMMAND_SWEEP_THREADS, /* the batch's first slot */
+	SNAG_COMMAND_SWEEP_CPU, /* CPU */
+	SNAG_COMMAND_DESCRIBE, /* tid, descriptor */
+	SNAG_COMMAND_ENROL, /* pid, or 0 for every process; role */
+};
+
+/* Each returns how many things it left undone: drain the ring and repeat it. */
+struct snag_command {
+	__u64 op;
+	__u64 arg[2];
+};
+
+#endif

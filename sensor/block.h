@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Block I/O, for every process, so that each one's share of a device is known.
+ *
+ * An I/O's owner and size are taken when its bio is queued, which is the last
+ * moment at which `current` is the submitter. Its latency runs from there to
+ * the bio's completion. Any context, with preemption off.
+ */
+#ifndef SNAG_SENSOR_BLOCK_H
+#define SNAG_SENSOR_BLOCK_H
+
+#include "context.h"
+#include "names.h"
+#include "tally.h"
+
+/* Merged bios beyond these go without a latency sample. */
+#define SNAG_BIOS_PER_REQUEST 16
+
+/* clang-format off */
+#define IO_TALLY(io, table, cpu) { &(io)->book, (io)->cells, SNAG_IO_CELLS, table, cpu, 0 }
+/* clang-format on */
+
+/* Never coarsens: shares of a device need every owner, and I/Os are far rarer than switches. */
+SENSOR_FN void io_add(snag_env env, struct snag_io_table *io, enum snag_table table,
+		      const struct snag_key *key, __u64 amount)
+{
+	struct snag_tally tally = IO_TALLY(io, table, env_cpu_id());
+
+	/* An interrupt may have come in the middle of this very function. */
+	if (sensor_load(io->book.seq) & 1) {
+		struct snag_cell single = { .key = *key, .amount = amount, .count = 1 };
+
+		cell_send(env, &tally, &single, SNAG_NO_CELL);
+		return;
+	}
+	book_open(&io->book);
+	if (!tally_add_known(&tally, key, amount)) {
+		struct snag_cell *cell = tally_replace(env, &tally, tally_lightest(&tally), key);
+
+		if (cell)
+			cell_add(cell, &io->book, amount);
+	}
+	book_close(&io->book);
+}
+
+SENSOR_FN struct snag_flight *flight_of(snag_env env, __u64 bio)
+{
+	return env_flight(env, (hash_step(bio, 0) >> 32) % SNAG_FLIGHT_CELLS);
+}
+
+SENSOR_FN __u32 bio_operation(const struct snag_bio *bio)
+{
+	if (!bio->bytes)
+		return SNAG_OP_FLUSH;
+	if (bio->discards)
+		return SNAG_OP_DISCARD;
+	return bio->writes ? SNAG_OP_WRITE : SNAG_OP_READ;
+}
+
+SENSOR_UNIT int sensor_bio_queue(snag_env env, unsigned long bio)
+{
+	struct snag_flight *flight = flight_of(env, bio);
+	struct snag_cpu *cpu = this_cpu_state(env);
+	struct task_struct *task = env_current();
+	struct snag_task owner;
+	struct snag_bio facts;
+	struct snag_key key;
+	void *stacked;
+
+	/* A stacking driver passing an I/O down does so inside the first submission. */
+	kread(&stacked, &task->bio_list);
+	if (!cpu || !flight || stacked)
+		return 0;
+	bio_describe((struct bio *)bio, &facts);
+	sensor_clear(&key);
+	key.object = SNAG_OBJECT_DISK;
+	key.space = facts.major << 20 | facts.minor;
+	key.op = bio_operation(&facts);
+	if (context_interrupt(cpu) == SNAG_HOW_UNKNOWN) {
+		task_identify(task, &owner);
+		announce_task(env, &owner);
+		key.peer_tid = owner.tid;
+		key.peer_pid = owner.pid;
+	}
+	flight->key = key;
+	flight->queued_ns = env_now();
+	sensor_store(flight->bio, bio);
+	io_add(env, &cpu->queued, SNAG_TABLE_IO_QUEUED, &key, facts.bytes / 512);
+	return 0;
+}
+
+SENSOR_UNIT int sensor_bio_complete(snag_env env, unsigned long bio)
+{
+	struct snag_flight *flight = flight_of(env, bio);
+	struct snag_cpu *cpu = this_cpu_state(env);
+	__u64 queued_ns, now_ns;
+	struct snag_key key;
+
+	if (!cpu || !flight || sensor_load(flight->bio) != bio)
+		return 0;
+	key = flight->key;
+	queued_ns = flight->queued_ns;
+	sensor_store(flight->bio, 0);
+	now_ns = env_now();
+	if (now_ns > queued_ns)
+		io_add(env, &cpu->done, SNAG_TABLE_IO_DONE, &key, now_ns - queued_ns);
+	return 0;
+}
+
+/* The bios of a request have no completion event of their own. */
+SENSOR_FN void sensor_request_complete(snag_env env, struct request *request)
+{
+	struct bio *bio;
+	__u32 i;
+
+	kread(&bio, &request->bio);
+	for (i = 0; i < SNAG_BIOS_PER_REQUEST && bio; i++) {
+		sensor_bio_complete(env, (unsigned long)bio);
+		kread(&bio, &bio->bi_next);
+	}
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The reader's commands, above all the sweep. A sleeping thread fires no hook,
+ * so each interval the reader has every slot with news reported.
+ *
+ * The reader's process context, one command at a time. The sweep takes no lock
+ * and never holds up a hook: it copies, and checks that the copy was clean.
+ */
+#ifndef SNAG_SENSOR_CONTROL_H
+#define SNAG_SENSOR_CONTROL_H
+
+#include "block.h"
+#include "files.h"
+#include "slots.h"
+
+/* Copies what a book guards. False if its writer got in the way. */
+SENSOR_FN bool book_copy(const struct snag_book *book, void *to, const void *from, __u32 size)
+{
+	__u32 seq = sensor_load(book->seq);
+
+	env_rmb();
+	env_read(to, size, from);
+	env_rmb();
+	return !(seq & 1) && sensor_load(book->seq) == seq;
+}
+
+/* Changes whenever someone other than the owner has written to the slot. */
+SENSOR_FN __u64 slot_marks(const struct snag_slot *slot)
+{
+	return sensor_load(slot->note.ns) + sensor_load(slot->renames);
+}
+
+/* Returns 1 if the slot has news that could not be sent. */
+SENSOR_UNIT int sweep_slot(snag_env env, __u32 index)
+{
+	union snag_snapshot *snapshot = env_snapshot(env);
+	struct snag_slot *slot = env_slot(env, index);
+	struct snag_slot *copy;
+
+	if (!snapshot || !slot || sensor_load(slot->life) == SNAG_LIFE_FREE)
+		return 0;
+	if (sensor_load(slot->book.seq) == slot->book.swept &&
+	    slot_marks(slot) == slot->swept_marks)
+		return 0;
+	copy = &snapshot->slot;
+	if (!book_copy(&slot->book, copy, slot, sizeof(*slot)))
+		return 1;
+	if (copy->life == SNAG_LIFE_FREE)
+		return 0;
+	if (!slot_send(env, copy))
+		return 1;
+	slot->swept_marks = slot_marks(copy);
+	sensor_store(slot->book.swept, copy->book.seq);
+	if (copy->life == SNAG_LIFE_EXITED) {
+		slot->life = SNAG_LIFE_FREE;
+		env_return_slot(env, index);
+	}
+	return 0;
+}
+
+SENSOR_FN int sweep_threads(snag_env env, __u32 first)
+{
+	int undone = 0;
+	__u32 i;
+
+	for (i = 0; i < SNAG_SWEEP_BATCH; i++)
+		undone += sweep_slot(env, first + i);
+	return undone;
+}
+
+SENSOR_UNIT int sweep_io(snag_env env, __u32 cpu_id, __u32 table)
+{
+	union snag_snapshot *snapshot = env_snapshot(env);
+	struct snag_cpu *cpu = env_cpu(env, cpu_id);
+
+	if (snapshot && cpu) {
+		struct snag_io_table *io = table == SNAG_TABLE_IO_DONE ? &cpu->done : &cpu->queued;
+		struct snag_tally copy = IO_TALLY(&snapshot->io, table, cpu_id);
+
+		if (!book_copy(&io->book, &snapshot->io, io, sizeof(*io)) ||
+		    !tally_send(env, &copy))
+			return 1;
+		sensor_store(io->book.swept, copy.book->seq);
+	}
+	return 0;
+}
+
+SENSOR_FN int sweep_cpu(snag_env env, __u32 cpu_id)
+{
+	struct snag_cpu *cpu = env_cpu(env, cpu_id);
+	struct snag_losses_record *record;
+
+	if (!cpu)
+		return 0;
+	record = record_begin(env, SNAG_RECORD_LOSSES, sizeof(*record), cpu_id);
+	if (!record)
+		return 1;
+	__builtin_memcpy(record->count, cpu->losses, sizeof(record->count));
+	env_commit(env, record);
+	return sweep_io(env, cpu_id, SNAG_TABLE_IO_QUEUED) +
+	       sweep_io(env, cpu_id, SNAG_TABLE_IO_DONE);
+}
+
+/* A command of its own, so that every CPU sees the cut before the sweep begins. */
+SENSOR_FN int make_cut(snag_env env)
+{
+	struct snag_cut_record *record = record_begin(env, SNAG_RECORD_CUT, sizeof(*record), 0);
+
+	if (!record)
+		return 1;
+	record->cut_ns = env_now();
+	record->slots = SNAG_MAX_THREADS;
+	record->cpus = env_cpus(env);
+	sensor_store(env_shared(env)->cut_ns, record->cut_ns);
+	env_mb();
+	env_commit(env, record);
+	return 0;
+}
+
+/* The thread may have just exited, which kread() makes harmless. */
+SENSOR_UNIT int describe_fd(snag_env env, __u32 tid, __u32 fd)
+{
+	struct snag_naming naming = { .tid = tid, .fd = (__s32)fd, .asked = 1 };
+	struct snag_slot *slot = slot_of(env, tid);
+	struct snag_key key;
+
+	sensor_clear(&key);
+	if (slot)
+		fd_identify(env, slot_task(slot), &naming, &key);
+	return 0;
+}
+
+/* Negative for an unknown command. Enrolment needs a walk of the tasks: that is the platform's. */
+SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
+{
+	struct snag_shared *shared = env_shared(env);
+
+	switch (op) {
+	case SNAG_COMMAND_CONFIGURE:
+		shared->reader_pid = arg0;
+		shared->follow_reader = arg1;
+		return 0;
+	case SNAG_COMMAND_ALLOW:
+		sensor_store(shared->adoptions_left, (__s32)arg0);
+		return 0;
+	case SNAG_COMMAND_CUT:
+		return make_cut(env);
+	case SNAG_COMMAND_SWEEP_THREADS:
+		return sweep_threads(env, arg0);
+	case SNAG_COMMAND_SWEEP_CPU:
+		return sweep_cpu(env, arg0);
+	case SNAG_COMMAND_DESCRIBE:
+		return describe_fd(env, arg0, arg1);
+	default:
+		return -1;
+	}
+}
+
+#endif

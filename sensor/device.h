@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The module's device. It maps like a BPF ring buffer and takes the same commands. */
+#ifndef SNAG_SENSOR_DEVICE_H
+#define SNAG_SENSOR_DEVICE_H
+
+#include <linux/ioctl.h>
+
+#include "abi.h"
+
+#define SNAG_MODULE_NAME "snag"
+
+/* The same in every ABI version, so that any two sides can tell that they differ. */
+struct snag_hello {
+	__u32 abi_version;
+	__u32 ring_bytes;
+};
+
+/*
+ * The reader passes its version and always gets the module's back. If they
+ * are equal the module starts sensing; if not, the call fails with EPROTO.
+ */
+#define SNAG_IOCTL_START _IOWR(0xb7, 0x50, struct snag_hello)
+/* The same answer, without starting. */
+#define SNAG_IOCTL_VERSION _IOR(0xb7, 0x51, struct snag_hello)
+#define SNAG_IOCTL_COMMAND _IOW(0xb7, 0x52, struct snag_command)
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the sensor needs from the place it runs in: bpf/, kmod/ or a unit test.
+ *
+ * Before including sensor.h, a platform declares the kernel's types and
+ * defines:
+ *
+ *   snag_env        a handle on one reader's storage
+ *   SENSOR_FN       the attributes of an ordinary function
+ *   SENSOR_UNIT     those of a function whose arguments are all scalars, which
+ *                   the BPF verifier then checks once and not per call
+ *   kread(to, from) fills *to from a kernel struct's field, or with zeros
+ *   env_rmb(), env_wmb(), env_mb(), env_add(counter, n)
+ *
+ * The sensor holds no reference on a file or anything behind it, and another
+ * thread may close it at any time. So it reads those through kread() alone,
+ * which cannot fault: the worst outcome of that race is a wrong name.
+ */
+#ifndef SNAG_SENSOR_PLATFORM_H
+#define SNAG_SENSOR_PLATFORM_H
+
+#include "state.h"
+
+/* Storage. A lookup gives NULL for an index that is out of range. */
+SENSOR_FN struct snag_shared *env_shared(snag_env env);
+SENSOR_FN struct snag_cpu *env_cpu(snag_env env, __u32 cpu);
+SENSOR_FN __u32 env_cpus(snag_env env);
+SENSOR_FN struct snag_slot *env_slot(snag_env env, __u32 index);
+SENSOR_FN __u16 *env_slot_number(snag_env env, __u32 tid); /* index + 1, or 0 */
+SENSOR_FN __u64 *env_name_cell(snag_env env, __u32 cell);
+SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell);
+SENSOR_FN union snag_snapshot *env_snapshot(snag_env env);
+
+/* Atomic, and used only when a thread comes or goes. Of two racers, one gets false. */
+SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid);
+SENSOR_FN bool env_release_tid(snag_env env, __u32 tid);
+SENSOR_FN bool env_take_slot(snag_env env, __u32 *index);
+SENSOR_FN void env_return_slot(snag_env env, __u32 index);
+
+/* The ring. Neither call wakes the reader. */
+SENSOR_FN void *env_reserve(snag_env env, __u32 size);
+SENSOR_FN void env_commit(snag_env env, void *record);
+
+/* The running context. */
+SENSOR_FN __u64 env_now(void);
+SENSOR_FN __u32 env_cpu_id(void);
+SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu);
+SENSOR_FN struct task_struct *env_current(void);
+SENSOR_FN __u32 env_current_tid(void);
+
+/* Memory that may not be there. The first two give zeros then. */
+SENSOR_FN void env_read(void *to, __u32 size, const void *from);
+SENSOR_FN void env_read_string(char *to, __u32 size, const void *from);
+SENSOR_FN bool env_read_user(void *to, __u32 size, __u64 from);
+
+/* What differs between kernels. */
+SENSOR_FN __u32 task_raw_state(struct task_struct *task);
+SENSOR_FN bool task_on_cpu(struct task_struct *task);
+SENSOR_FN bool task_in_iowait(struct task_struct *task);
+SENSOR_FN __u64 task_start_ns(struct task_struct *task);
+SENSOR_FN const void *task_user_regs(struct task_struct *task);
+SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote);
+SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out);
+
+#endif

@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The sensor's memory. All of it is allocated by the platform before the first
+ * hook runs, and every field has one writer, named beside it.
+ *
+ * A thread's "owner" is whichever CPU is switching it in or out, or running
+ * it. The scheduler serialises those, so the owner needs no lock.
+ */
+#ifndef SNAG_SENSOR_STATE_H
+#define SNAG_SENSOR_STATE_H
+
+#include "abi.h"
+
+#define SNAG_MAX_TID (4U << 20) /* PID_MAX_LIMIT */
+#define SNAG_FLIGHT_CELLS 8192U
+
+/* Each table's last cell takes what finds no other place. */
+#define SNAG_WAIT_CELLS 11
+#define SNAG_CPU_CELLS 6
+#define SNAG_WAKE_CELLS 5
+#define SNAG_IO_CELLS SNAG_MAX_CELLS
+
+struct snag_cell {
+	struct snag_key key;
+	__u64 amount;
+	__u32 count;
+	__u32 serial; /* 0 until first used */
+	__u32 stamp; /* the book's `seq` at the last change */
+	__u32 weight; /* what it gained since it was last swept */
+};
+
+/* The bookkeeping of some tables that have one writer. */
+struct snag_book {
+	__u32 seq; /* owner: odd while it writes */
+	__u32 swept; /* sweep: the `seq` up to which everything is reported */
+	__u32 spills; /* owner: cells sent out early, since `swept` was `spills_from` */
+	__u32 spills_from;
+};
+
+/* Left by a waker, who holds the sleeper's pi_lock. */
+struct snag_note {
+	__u64 ns;
+	__u64 futex; /* the address that the waker named, or 0 */
+	__u32 tid;
+	__u32 pid;
+	__u32 how;
+	__u32 futex_object;
+};
+
+struct snag_task {
+	__u32 tid;
+	__u32 pid;
+	union {
+		char comm[SNAG_COMM_LEN];
+		__u64 comm_words[2];
+	};
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* What a system call waits on; see calls.h. */
+struct snag_call {
+	__u8 shape;
+	__u8 kind;
+	__u8 op;
+	__u8 other_fd;
+};
+
+enum snag_life {
+	SNAG_LIFE_FREE,
+	SNAG_LIFE_FOUND, /* enrolled from outside and not switched since: `found` holds */
+	SNAG_LIFE_LIVE,
+	SNAG_LIFE_EXITED, /* its last report did not fit the ring; the sweep frees it */
+};
+
+struct snag_slot {
+	/* The owner's. */
+	struct snag_book book;
+	__u32 life;
+	__u32 role; /* also raised by the enroller */
+	__u64 since_ns;
+	__u64 ran_ns; /* last switch in */
+	__u64 total_ns[SNAG_NR_STATES];
+	struct snag_key wait; /* its `state` is the thread's */
+	struct snag_key other_end; /* the pipe of a call that has two files */
+	struct snag_call restartable;
+	__u32 switches;
+	struct snag_task taker; /* who preempted it, */
+	__u32 taken_cpu; /* and where; -1 if it slept */
+	__u32 renames; /* the renamer's, like `self.comm` */
+	struct snag_task self;
+	__u64 born_ns;
+	__u64 start_ns;
+	__u64 task; /* no reference is held: for kread() alone */
+
+	struct snag_note note; /* the waker's */
+	struct snag_key found; /* the enroller's, like the next */
+	struct snag_key found_other_end;
+	__u64 swept_marks; /* the sweep's: see slot_marks() */
+
+	struct snag_cell waits[SNAG_WAIT_CELLS];
+	struct snag_cell cpu[SNAG_CPU_CELLS];
+	struct snag_cell wakes[SNAG_WAKE_CELLS];
+} __attribute__((aligned(64)));
+
+struct snag_stint {
+	__u64 from_ns;
+	__u64 to_ns;
+	struct snag_task task;
+};
+
+struct snag_io_table {
+	struct snag_book book;
+	struct snag_cell cells[SNAG_IO_CELLS];
+};
+
+#define SNAG_STINTS 4
+
+/* Written only by its own CPU, apart from the books' `swept`. */
+struct snag_cpu {
+	union {
+		struct {
+			__u8 hardirq; /* for platforms that cannot ask the kernel */
+			__u8 softirq; /* vector + 1 */
+			__u8 hrtimers;
+			__u8 looped_back; /* the running thread has just sent a local packet */
+		};
+		__u32 context;
+	};
+	__u32 last_stint;
+	__u64 switched_ns;
+	struct snag_stint stints[SNAG_STINTS];
+	__u64 names_cut_ns;
+	__u64 names; /* sent since that cut */
+	__u64 losses[SNAG_NR_LOSSES];
+	struct snag_io_table queued;
+	struct snag_io_table done;
+} __attribute__((aligned(64)));
+
+/* An I/O between submission and completion. Collisions cost a latency sample. */
+struct snag_flight {
+	__u64 bio;
+	__u64 queued_ns;
+	struct snag_key key;
+};
+
+/* Read by hooks, and written a few times a second at most. */
+struct snag_shared {
+	__u64 cut_ns;
+	__u32 reader_pid;
+	__u32 follow_reader;
+	__s32 adoptions_left;
+	__u32 barriers; /* for platforms whose only full barrier is an atomic add */
+};
+
+/* The sweep's private copy of what it is reporting. */
+union snag_snapshot {
+	struct snag_slot slot;
+	struct snag_io_table io;
+};
+
+/* A sleeping thread's system call, as its saved registers give it. */
+struct snag_syscall {
+	__u64 arg[4];
+	__s32 nr; /* negative in a fault */
+	__u32 compat;
+};
+
+/* What the sensor wants of a struct bio. */
+struct snag_bio {
+	__u32 major; /* of the whole disk */
+	__u32 minor;
+	__u32 bytes;
+	bool writes;
+	bool discards;
+};
+
+#endif

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The context switch, where all of a thread's time is booked. Interrupts are
+ * off and the run queue is locked, so this CPU owns both threads' slots.
+ */
+#ifndef SNAG_SENSOR_SWITCH_H
+#define SNAG_SENSOR_SWITCH_H
+
+#include "classify.h"
+#include "context.h"
+#include "slots.h"
+
+/* For a task that the hook was given, and that is therefore safe to read directly. */
+SENSOR_FN void task_copy(const struct task_struct *task, struct snag_task *out)
+{
+	out->tid = task->pid;
+	out->pid = task->tgid;
+	out->flags = task->flags;
+	__builtin_memcpy(out->comm, task->comm, SNAG_COMM_LEN);
+}
+
+SENSOR_FN void cpu_end_stint(struct snag_cpu *cpu, const struct task_struct *prev, __u64 now_ns)
+{
+	struct snag_stint *stint = &cpu->stints[++cpu->last_stint % SNAG_STINTS];
+
+	stint->from_ns = cpu->switched_ns;
+	stint->to_ns = now_ns;
+	task_copy(prev, &stint->task);
+	cpu->switched_ns = now_ns;
+	/* No interrupt spans a switch. This also mends the note after a missed exit hook. */
+	cpu->context = 0;
+}
+
+/* Of the CPU's last few holders, the one that had it longest since `since_ns`. */
+SENSOR_FN const struct snag_task *cpu_main_holder(const struct snag_cpu *cpu, __u64 since_ns)
+{
+	__u64 best = 0;
+	__u32 i;
+
+	for (i = 0; i < SNAG_STINTS; i++) {
+		const struct snag_stint *stint = &cpu->stints[i];
+		__u64 from_ns = stint->from_ns > since_ns ? stint->from_ns : since_ns;
+		__u64 rank = (stint->to_ns - from_ns) * SNAG_STINTS + i;
+
+		if (stint->to_ns > from_ns && rank > best)
+			best = rank;
+	}
+	return &cpu->stints[best % SNAG_STINTS].task;
+}
+
+/* Books the run-queue wait that ends now to whoever had the CPU. */
+SENSOR_UNIT int book_cpu_wait(snag_env env, __u32 tid, __u64 now_ns)
+{
+	struct snag_slot *slot = slot_of(env, tid);
+	struct snag_cpu *cpu = this_cpu_state(env);
+
+	if (slot && cpu && now_ns > slot->since_ns) {
+		struct snag_tally tally = SLOT_TALLY(slot, cpu, SNAG_TABLE_CPU);
+		__u64 wait_ns = now_ns - slot->since_ns;
+		struct snag_task holder;
+		struct snag_key key;
+
+		sensor_clear(&key);
+		key.object = SNAG_OBJECT_CPU;
+		key.space = env_cpu_id();
+		if (slot->taken_cpu != SNAG_NO_CPU && slot->taken_cpu != key.space) {
+			/* It waited where it was preempted, until this CPU pulled it over. */
+			key.space = slot->taken_cpu;
+			holder = slot->taker;
+		} else {
+			holder = *cpu_main_holder(cpu, slot->since_ns);
+		}
+		key.peer_tid = holder.tid;
+		key.peer_pid = holder.pid;
+		if (!tally_add_known(&tally, &key, wait_ns)) {
+			announce_task(env, &holder);
+			tally_add_new(env, &tally, &key, wait_ns);
+		}
+	}
+	return 0;
+}
+
+/* Completes a wait's key with what only its end reveals. */
+SENSOR_FN void key_apply_note(struct snag_key *key, const struct snag_slot *slot)
+{
+	const struct snag_note *note = &slot->note;
+
+	if (note->how == SNAG_HOW_PIPE && slot->other_end.object) {
+		*key = slot->other_end;
+		key->state = SNAG_STATE_SLEEP;
+	}
+	/* The registers of a requeued waiter, or of one with a vector, name another futex. */
+	if (key->kind == SNAG_KIND_FUTEX && note->futex &&
+	    (note->pid == slot->self.pid || note->futex_object == SNAG_OBJECT_SHARED_FUTEX)) {
+		key->object = note->futex_object;
+		key->space = note->pid;
+		key->id = note->futex;
+	}
+	key->peer_tid = note->tid;
+	key->peer_pid = note->pid;
+	key->how = note->how;
+}
+
+SENSOR_FN void send_wait_end(snag_env env, const struct snag_slot *slot,
+			     const struct snag_key *key, __u64 until_ns)
+{
+	struct snag_wait_end_record *record;
+
+	record = record_begin(env, SNAG_RECORD_WAIT_END, sizeof(*record), slot->self.tid);
+	if (!record)
+		return;
+	record->born_ns = slot->born_ns;
+	record->since_ns = slot->since_ns;
+	record->until_ns = until_ns;
+	record->key = *key;
+	env_commit(env, record);
+}
+
+/* Books the sleep of a thread that is about to run, up to its wake-up. */
+SENSOR_UNIT int book_sleep(snag_env env, __u32 tid, __u64 now_ns)
+{
+	struct snag_slot *slot = slot_of(env, tid);
+
+	if (slot) {
+		struct snag_tally waits = SLOT_TALLY(slot, waits, SNAG_TABLE_WAITS);
+		struct snag_key key = *slot_state(slot);
+		__u64 state = key.state, until_ns = now_ns;
+
+		/* An older note belongs to an earlier sleep: this one's wake-up was missed. */
+		if (slot->note.ns >= slot->ran_ns) {
+			key_apply_note(&key, slot);
+			if (slot->note.ns < until_ns)
+				until_ns = slot->note.ns;
+		}
+		if (until_ns < slot->since_ns)
+			until_ns = slot->since_ns;
+		/* The reader has booked a part of any wait that was open at the last cut. */
+		if (slot->since_ns < sensor_load(env_shared(env)->cut_ns))
+			send_wait_end(env, slot, &key, until_ns);
+		else if (!tally_add_known(&waits, &key, until_ns - slot->since_ns))
+			tally_add_new(env, &waits, &key, until_ns - slot->since_ns);
+		slot_advance(slot, state, until_ns);
+	}
+	return 0;
+}
+
+SENSOR_FN void switch_in(snag_env env, struct snag_slot *slot, __u64 now_ns)
+{
+	book_open(&slot->book);
+	if (state_is_asleep(slot_state(slot)->state))
+		book_sleep(env, slot->self.tid, now_ns);
+	book_cpu_wait(env, slot->self.tid, now_ns);
+	slot_advance(slot, SNAG_STATE_RUNQUEUE, now_ns);
+	slot_enter(slot, SNAG_STATE_RUN);
+	slot->life = SNAG_LIFE_LIVE;
+	slot->ran_ns = now_ns;
+	slot->switches++;
+	book_close(&slot->book);
+}
+
+/* A preempted thread is runnable whatever its state field says. */
+SENSOR_FN void switch_out(snag_env env, struct snag_slot *slot, struct task_struct *prev,
+			  bool preempted, const struct task_struct *next, __u64 now_ns)
+{
+	__u32 raw = preempted ? 0 : task_raw_state(prev);
+
+	if (raw & TASK_DEAD) {
+		/* Its exit hook came before it was enrolled, or was missed. */
+		slot_retire(env, slot->self.tid);
+		return;
+	}
+	book_open(&slot->book);
+	slot_advance(slot, SNAG_STATE_RUN, now_ns);
+	slot->life = SNAG_LIFE_LIVE;
+	if (raw) {
+		slot->taken_cpu = SNAG_NO_CPU;
+		classify_sleep(env, slot, prev, raw, true);
+	} else {
+		slot->taken_cpu = env_cpu_id();
+		task_copy(next, &slot->taker);
+		slot_enter(slot, SNAG_STATE_RUNQUEUE);
+	}
+	book_close(&slot->book);
+}
+
+SENSOR_FN void sensor_switch(snag_env env, struct task_struct *prev, bool preempted,
+			     struct task_struct *next)
+{
+	struct snag_cpu *cpu = this_cpu_state(env);
+	__u64 now_ns = env_now();
+	struct snag_slot *slot;
+
+	if (!cpu)
+		return;
+	cpu_end_stint(cpu, prev, now_ns);
+	slot = slot_of(env, prev->pid);
+	if (slot)
+		switch_out(env, slot, prev, preempted, next, now_ns);
+	slot = slot_of(env, next->pid);
+	if (slot)
+		switch_in(env, slot, now_ns);
+}
+
+#endif

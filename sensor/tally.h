@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Bounded tables of running totals.
+ *
+ * A table has one writer, which brackets its changes with book_open() and
+ * book_close(), and the sweep reads it under that sequence count. A cell that
+ * the sweep has reported is free for reuse. Any other cell is sent to the ring
+ * before it is reused, so totals stay exact however keys come and go.
+ */
+#ifndef SNAG_SENSOR_TALLY_H
+#define SNAG_SENSOR_TALLY_H
+
+#include "emit.h"
+
+/*
+ * Per thread and interval, so that ring traffic does not grow with the switch
+ * rate. Heavy newcomers get half; the rest is kept for making coarse cells.
+ */
+#define SNAG_MAX_SPILLS 16
+#define SNAG_PINNED_WEIGHT (1U << 30)
+
+/* A table as its users see it. Always a local, which the compiler dissolves. */
+struct snag_tally {
+	struct snag_book *book;
+	struct snag_cell *cells;
+	__u32 size;
+	__u32 table;
+	__u32 owner;
+	__u64 born_ns;
+};
+
+SENSOR_FN void book_open(struct snag_book *book)
+{
+	sensor_store(book->seq, book->seq + 1);
+	env_wmb();
+}
+
+SENSOR_FN void book_close(struct snag_book *book)
+{
+	env_wmb();
+	sensor_store(book->seq, book->seq + 1);
+}
+
+SENSOR_FN __u32 book_spills(struct snag_book *book)
+{
+	__u32 swept = sensor_load(book->swept);
+
+	if (book->spills_from != swept) {
+		book->spills_from = swept;
+		book->spills = 0;
+	}
+	return book->spills;
+}
+
+SENSOR_FN bool cell_has_news(const struct snag_cell *cell, const struct snag_book *book)
+{
+	return cell->serial && (__s32)(cell->stamp - sensor_load(book->swept)) > 0;
+}
+
+/* At least 1 for a cell with news, and 0 for one that is free. */
+SENSOR_FN __u32 cell_weight(const struct snag_cell *cell, const struct snag_book *book)
+{
+	return cell_has_news(cell, book) ? cell->weight : 0;
+}
+
+/* About microseconds, for an amount in nanoseconds. */
+SENSOR_FN __u32 amount_weight(__u64 amount)
+{
+	amount >>= 10;
+	return amount < SNAG_PINNED_WEIGHT ? amount + 1 : SNAG_PINNED_WEIGHT;
+}
+
+SENSOR_FN void cell_add(struct snag_cell *cell, const struct snag_book *book, __u64 amount)
+{
+	__u32 weight = cell_weight(cell, book) + amount_weight(amount);
+
+	cell->weight = weight < SNAG_PINNED_WEIGHT ? weight : SNAG_PINNED_WEIGHT;
+	cell->amount += amount;
+	cell->count++;
+	cell->stamp = book->seq;
+}
+
+SENSOR_FN bool cell_send(snag_env env, const struct snag_tally *tally,
+			 const struct snag_cell *cell, __u32 index)
+{
+	struct snag_tally_record *record;
+
+	record = record_begin(env, SNAG_RECORD_TALLY, sizeof(*record), tally->owner);
+	if (!record)
+		return false;
+	record->born_ns = tally->born_ns;
+	record->key = cell->key;
+	record->amount = cell->amount;
+	record->count = cell->count;
+	record->serial = cell->serial;
+	record->table = tally->table;
+	record->cell = index;
+	env_commit(env, record);
+	return true;
+}
+
+/* Sends every cell that has news. False if the ring filled. */
+SENSOR_FN bool tally_send(snag_env env, const struct snag_tally *tally)
+{
+	__u32 i;
+
+	for (i = 0; i < tally->size; i++) {
+		const struct snag_cell *cell = &tally->cells[i];
+
+		if (cell_has_news(cell, tally->book) && !cell_send(env, tally, cell, i))
+			return false;
+	}
+	return true;
+}
+
+SENSOR_FN void tally_clear(const struct snag_tally *tally)
+{
+	__u32 i;
+
+	for (i = 0; i < tally->size; i++) {
+		sensor_clear(&tally->cells[i]);
+		/* Or the compiler makes one memset() of them all, which BPF cannot call. */
+		__asm__ __volatile__("" ::: "memory");
+	}
+}
+
+/* Adds to the key's cell, if it has one. */
+SENSOR_FN bool tally_add_known(const struct snag_tally *tally, const struct snag_key *key,
+			       __u64 amount)
+{
+	__u32 i;
+
+	for (i = 0; i < tally->size - 1; i++) {
+		struct snag_cell *cell = &tally->cells[i];
+
+		if (cell->key.words[1] == key->words[1] && cell->key.words[0] == key->words[0] &&
+		    cell->key.words[2] == key->words[2] && cell->serial) {
+			cell_add(cell, tally->book, amount);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Gives weight << 8 | index, so that the verifier follows one number and not two. */
+SENSOR_FN __u64 tally_lightest(const struct snag_tally *tally)
+{
+	__u64 lightest = ~0ULL;
+	__u32 i;
+
+	for (i = 0; i < tally->size - 1; i++) {
+		__u64 rank = (__u64)cell_weight(&tally->cells[i], tally->book) << 8 | i;
+
+		if (rank < lightest)
+			lightest = rank;
+	}
+	return lightest;
+}
+
+/* Hands a cell to a new key, having sent out its news. NULL if the ring is full. */
+SENSOR_FN struct snag_cell *tally_replace(snag_env env, const struct snag_tally *tally,
+					  __u64 lightest, const struct snag_key *key)
+{
+	__u64 index = lightest & 0xff;
+	struct snag_cell *cell;
+
+	if (index >= tally->size)
+		return NULL;
+	cell = &tally->cells[index];
+	if (lightest >> 8) {
+		if (!cell_send(env, tally, cell, index))
+			return NULL;
+		tally->book->spills++;
+	}
+	cell->key = *key;
+	cell->amount = 0;
+	cell->count = 0;
+	cell->weight = 0;
+	cell->serial++;
+	return cell;
+}
+
+#define SNAG_SEEN_ID 0x1
+#define SNAG_SEEN_TID 0x2
+#define SNAG_SEEN_PID 0x4
+
+/*
+ * Drops the part of a key that varies. A lock convoy has one resource and many
+ * wakers; a stream of short connections has one waker and many resources.
+ */
+SENSOR_FN void tally_coarsen(const struct snag_tally *tally, struct snag_key *key)
+{
+	__u32 i, seen = 0;
+
+	for (i = 0; i < tally->size - 1; i++) {
+		const struct snag_key *held = &tally->cells[i].key;
+
+		if (held->space != key->space || held->kind != key->kind)
+			continue;
+		seen |= (held->id == key->id ? SNAG_SEEN_ID : 0) |
+			(held->peer_tid == key->peer_tid ? SNAG_SEEN_TID : 0) |
+			(held->peer_pid == key->peer_pid ? SNAG_SEEN_PID : 0);
+	}
+	if (!(seen & SNAG_SEEN_ID)) {
+		key->id = 0;
+		if (seen & SNAG_SEEN_TID)
+			return;
+	}
+	if (!key->peer_tid)
+		return;
+	key->many = 1;
+	key->peer_tid = 0;
+	if (!(seen & SNAG_SEEN_PID))
+		key->peer_pid = 0;
+}
+
+SENSOR_FN void tally_add_rest(snag_env env, const struct snag_tally *tally, __u64 amount)
+{
+	struct snag_cell *rest = &tally->cells[tally->size - 1];
+
+	rest->serial = 1;
+	rest->key.many = 1;
+	rest->key.state = SNAG_STATE_SLEEP;
+	cell_add(rest, tally->book, amount);
+	count_loss(env, SNAG_LOSS_DETAIL);
+}
+
+/*
+ * Adds a key that has no cell, keeping the heaviest keys exact. It may coarsen
+ * *key. The caller has the book open.
+ */
+SENSOR_FN void tally_add_new(snag_env env, const struct snag_tally *tally, struct snag_key *key,
+			     __u64 amount)
+{
+	__u64 lightest = tally_lightest(tally);
+	__u32 spills = book_spills(tally->book);
+	struct snag_cell *cell = NULL;
+	bool exact = !(lightest >> 8) ||
+		     (spills < SNAG_MAX_SPILLS / 2 && amount_weight(amount) / 2 > lightest >> 8);
+
+	if (!exact) {
+		tally_coarsen(tally, key);
+		if (tally_add_known(tally, key, amount))
+			return;
+	}
+	if (exact || spills < SNAG_MAX_SPILLS)
+		cell = tally_replace(env, tally, lightest, key);
+	if (!cell) {
+		tally_add_rest(env, tally, amount);
+		return;
+	}
+	cell_add(cell, tally->book, amount);
+	if (!exact)
+		cell->weight = SNAG_PINNED_WEIGHT;
+}
+
+#endif

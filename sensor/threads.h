@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which threads are tracked: enrolment, birth, renaming, exec and exit. */
+#ifndef SNAG_SENSOR_THREADS_H
+#define SNAG_SENSOR_THREADS_H
+
+#include "classify.h"
+#include "slots.h"
+
+/*
+ * Tracks a thread that may be running, waiting or exiting on another CPU.
+ * The reader's process context.
+ *
+ * The slot is published first and the thread observed afterwards. If it
+ * switches after that, its owner knows its state and `found` goes unused. If
+ * it does not, the observation still holds.
+ */
+SENSOR_FN void sensor_enrol(snag_env env, struct task_struct *task, __u32 role)
+{
+	struct snag_slot *slot = slot_of(env, task->pid);
+	__u32 raw;
+
+	if (slot && role == SNAG_ROLE_TARGET && slot->role != role) {
+		slot->role = role;
+		slot->renames++;
+	}
+	if (slot || (task->flags & PF_EXITING))
+		return;
+	slot = slot_create(env, task, role, SNAG_LIFE_FOUND, SNAG_STATE_RUN);
+	if (!slot)
+		return;
+	env_mb();
+	if (sensor_load(task->flags) & PF_EXITING) {
+		/* Its exit hook may have come too early to see the slot. */
+		slot_retire(env, slot->self.tid);
+		return;
+	}
+	raw = task_raw_state(task);
+	if (raw && !(raw & (TASK_WAKING | TASK_NEW)))
+		classify_sleep(env, slot, task, raw, false);
+	else if (!task_on_cpu(task))
+		slot->found.state = SNAG_STATE_RUNQUEUE;
+}
+
+/* The parent's context; the child has not run yet. */
+SENSOR_FN void sensor_fork(snag_env env, struct task_struct *parent, struct task_struct *child)
+{
+	const struct snag_shared *shared = env_shared(env);
+	struct snag_slot *slot = slot_of(env, parent->pid);
+	__u32 role = slot ? slot->role : SNAG_ROLE_BYSTANDER;
+
+	if (child->tgid != parent->tgid) {
+		/* A waker's children are not followed: it may be a shell, or init. */
+		if (shared->follow_reader && (__u32)parent->tgid == shared->reader_pid)
+			role = SNAG_ROLE_TARGET;
+		else if (role == SNAG_ROLE_WAKER)
+			return;
+	}
+	if (role != SNAG_ROLE_BYSTANDER)
+		slot_create(env, child, role, SNAG_LIFE_LIVE, SNAG_STATE_RUNQUEUE);
+}
+
+/* Any thread of the process may rename another. They hold its task lock. */
+SENSOR_FN void sensor_rename(snag_env env, struct task_struct *task, const char *comm)
+{
+	struct snag_slot *slot = slot_of(env, task->pid);
+
+	if (!slot)
+		return;
+	env_read_string(slot->self.comm, SNAG_COMM_LEN, comm);
+	env_wmb();
+	slot->renames++;
+}
+
+/* A thread other than the leader that calls exec takes over the leader's id. */
+SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
+{
+	struct snag_slot *slot = slot_of(env, old_tid);
+	__u32 role;
+
+	if (!slot || old_tid == env_current_tid())
+		return;
+	role = slot->role;
+	slot_retire(env, old_tid);
+	slot_create(env, env_current(), role, SNAG_LIFE_LIVE, SNAG_STATE_RUN);
+}
+
+/* The exiting thread's own context, before its parent is told. */
+SENSOR_FN void sensor_exit(snag_env env)
+{
+	slot_retire(env, env_current_tid());
+}
+
+#endif

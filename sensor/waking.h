@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Who wakes a thread, and how. The waker's context, with interrupts off.
+ *
+ * A wake-up can come before the sleeper's switch, or with no sleep at all, so
+ * it only leaves a note. The sums are done when the thread next runs.
+ */
+#ifndef SNAG_SENSOR_WAKING_H
+#define SNAG_SENSOR_WAKING_H
+
+#include "calls.h"
+#include "context.h"
+#include "files.h"
+#include "slots.h"
+
+SENSOR_FN __u32 how_of_kind(__u32 kind)
+{
+	switch (kind) {
+	case SNAG_KIND_FUTEX:
+		return SNAG_HOW_FUTEX;
+	case SNAG_KIND_SOCKET:
+		return SNAG_HOW_SOCKET;
+	case SNAG_KIND_PIPE:
+		return SNAG_HOW_PIPE;
+	case SNAG_KIND_EVENTFD:
+		return SNAG_HOW_EVENTFD;
+	case SNAG_KIND_SIGNAL:
+		return SNAG_HOW_SIGNAL;
+	case SNAG_KIND_FILELOCK:
+	case SNAG_KIND_SEMAPHORE:
+		return SNAG_HOW_UNLOCK;
+	default:
+		return SNAG_HOW_THREAD;
+	}
+}
+
+SENSOR_FN __u32 current_fd_kind(__u32 fd)
+{
+	struct file *file = task_file(env_current(), fd);
+	struct snag_key key;
+
+	sensor_clear(&key);
+	if (file)
+		file_inspect(file, &key);
+	return key.kind;
+}
+
+/* Completes a note from the call that the waker is in. Sets *futex if that names one. */
+SENSOR_FN void note_call(struct snag_note *note, struct snag_key *futex)
+{
+	struct snag_syscall syscall;
+	struct snag_call call;
+
+	if (!saved_syscall(task_user_regs(env_current()), &syscall))
+		return;
+	call = call_of(&syscall);
+	if (call.shape == SNAG_SHAPE_FD && call.kind == SNAG_KIND_OTHER) {
+		call.kind = current_fd_kind(syscall.arg[0]);
+		if (call.other_fd && call.kind != SNAG_KIND_PIPE)
+			call.kind = current_fd_kind(call.other_fd == 1 ? syscall.arg[1] :
+									 syscall.arg[2]);
+	}
+	note->how = how_of_kind(call.kind);
+	if (call.kind != SNAG_KIND_FUTEX)
+		return;
+	futex_of_call(&syscall, call.shape, true, futex);
+	/* FUTEX_WAKE_OP wakes the waiters of two addresses. */
+	if (call.shape == SNAG_SHAPE_FUTEX &&
+	    (syscall.arg[1] & SNAG_FUTEX_COMMAND) == SNAG_FUTEX_WAKE_OP)
+		return;
+	note->futex = futex->id;
+	note->futex_object = futex->object;
+}
+
+/* Starts tracking the current thread. The reader then enrols the rest of its process. */
+SENSOR_UNIT int adopt_current(snag_env env)
+{
+	struct snag_shared *shared = env_shared(env);
+
+	if (sensor_load(shared->adoptions_left) <= 0) {
+		count_loss(env, SNAG_LOSS_WAKERS);
+		return 0;
+	}
+	if (!slot_create(env, env_current(), SNAG_ROLE_WAKER, SNAG_LIFE_LIVE, SNAG_STATE_RUN))
+		return 0;
+	env_add(&shared->adoptions_left, -1);
+	return 1;
+}
+
+/* Everybody wakes kernel threads; following those wakers would track the whole host. */
+SENSOR_FN bool worth_adopting(snag_env env, const struct snag_task *waker,
+			      const struct snag_slot *sleeper)
+{
+	if ((waker->flags & PF_EXITING) || waker->pid == env_shared(env)->reader_pid)
+		return false;
+	return (waker->flags & PF_KTHREAD) || !(sleeper->self.flags & PF_KTHREAD);
+}
+
+SENSOR_UNIT int count_futex_wake(snag_env env, __u32 object, __u64 address)
+{
+	struct snag_slot *slot = slot_of(env, env_current_tid());
+	struct snag_key key;
+
+	if (slot) {
+		struct snag_tally wakes = SLOT_TALLY(slot, wakes, SNAG_TABLE_WAKES);
+
+		sensor_clear(&key);
+		key.kind = SNAG_KIND_FUTEX;
+		key.object = object;
+		key.space = slot->self.pid;
+		key.id = address;
+		if (object == SNAG_OBJECT_SHARED_FUTEX)
+			announce_object(env, slot->self.tid, &key);
+		book_open(&slot->book);
+		if (!tally_add_known(&wakes, &key, 0))
+			tally_add_new(env, &wakes, &key, 0);
+		book_close(&slot->book);
+	}
+	return 0;
+}
+
+SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool loopback,
+			   struct snag_note *note)
+{
+	struct snag_slot *slot = slot_of(env, env_current_tid());
+	struct snag_task waker;
+	struct snag_key futex;
+
+	task_identify(env_current(), &waker);
+	if (task_serves_interrupts(&waker)) {
+		note->how = loopback ? SNAG_HOW_SOCKET : SNAG_HOW_DEVICE;
+		return;
+	}
+	note->tid = waker.tid;
+	note->pid = waker.pid;
+	if (!slot && !(worth_adopting(env, &waker, sleeper) && adopt_current(env)))
+		announce_task(env, &waker);
+
+	sensor_clear(&futex);
+	note->how = SNAG_HOW_THREAD;
+	if (loopback)
+		note->how = SNAG_HOW_SOCKET;
+	else if (waker.flags & PF_EXITING)
+		note->how = SNAG_HOW_EXIT;
+	else if (!(waker.flags & PF_KTHREAD))
+		note_call(note, &futex);
+	/* A futex call also wakes those who queue for a kernel lock that it held. */
+	if (futex.object && slot_state(sleeper)->state <= SNAG_STATE_SLEEP)
+		count_futex_wake(env, futex.object, futex.id);
+}
+
+SENSOR_FN void sensor_waking(snag_env env, struct task_struct *task)
+{
+	struct snag_slot *slot = slot_of(env, task->pid);
+	struct snag_note note;
+	struct snag_cpu *cpu;
+	bool loopback;
+
+	if (!slot)
+		return;
+	cpu = this_cpu_state(env);
+	if (!cpu)
+		return;
+	sensor_clear(&note);
+	note.ns = env_now();
+	loopback = context_is_loopback(cpu);
+	note.how = context_interrupt(cpu);
+	if (loopback || note.how == SNAG_HOW_UNKNOWN)
+		note_thread(env, slot, loopback, &note);
+	slot->note = note;
+}
+
+/* For where the wake-up may have gone unseen: this tells when, but not by whom. */
+SENSOR_FN void sensor_woken(snag_env env, struct task_struct *task)
+{
+	struct snag_slot *slot = slot_of(env, task->pid);
+
+	if (!slot || slot->note.ns >= slot->ran_ns)
+		return;
+	sensor_clear(&slot->note);
+	slot->note.ns = env_now();
+}
+
+#endif
