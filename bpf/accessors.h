@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The running context and the kernel's structs, through helpers and CO-RE. */
+#ifndef SNAG_BPF_ACCESSORS_H
+#define SNAG_BPF_ACCESSORS_H
+
+#include "sensor/platform.h"
+
+/* From a task's stack to its saved registers. The `calibrate` program finds it. */
+__u32 regs_offset;
+
+SENSOR_FN __u64 env_now(void)
+{
+	return bpf_ktime_get_ns();
+}
+
+SENSOR_FN __u32 env_cpu_id(void)
+{
+	return bpf_get_smp_processor_id();
+}
+
+/* preempt_count cannot be read on every kernel, so the interrupt hooks keep a note. */
+SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu)
+{
+	return cpu->hardirq;
+}
+
+SENSOR_FN struct task_struct *env_current(void)
+{
+	return (struct task_struct *)bpf_get_current_task();
+}
+
+SENSOR_FN __u32 env_current_tid(void)
+{
+	return bpf_get_current_pid_tgid();
+}
+
+SENSOR_FN void env_read(void *to, __u32 size, const void *from)
+{
+	bpf_probe_read_kernel(to, size, from);
+}
+
+SENSOR_FN void env_read_string(char *to, __u32 size, const void *from)
+{
+	bpf_probe_read_kernel_str(to, size, from);
+}
+
+SENSOR_FN bool env_read_user(void *to, __u32 size, __u64 from)
+{
+	return !bpf_probe_read_user(to, size, (const void *)from);
+}
+
+SENSOR_FN __u32 task_raw_state(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->__state))
+		return task->__state;
+	return ((struct task_struct___old *)task)->state;
+}
+
+SENSOR_FN bool task_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+SENSOR_FN bool task_in_iowait(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+}
+
+SENSOR_FN __u64 task_start_ns(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->start_boottime))
+		return BPF_CORE_READ(task, start_boottime);
+	return BPF_CORE_READ((struct task_struct___old *)task, real_start_time);
+}
+
+SENSOR_FN const void *task_user_regs(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, stack) + regs_offset;
+}
+
+SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote)
+{
+	if (!bpf_core_field_exists(sk->__sk_common.skc_v6_daddr))
+		return;
+	bpf_core_read(local, 16, &sk->__sk_common.skc_v6_rcv_saddr);
+	bpf_core_read(remote, 16, &sk->__sk_common.skc_v6_daddr);
+}
+
+/* In the low byte of bi_opf, where every operation that writes is odd. */
+#define REQ_OP_DISCARD 3
+
+SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out)
+{
+	__u8 op = BPF_CORE_READ(bio, bi_opf);
+	struct gendisk *disk;
+
+	if (bpf_core_field_exists(bio->bi_bdev))
+		disk = BPF_CORE_READ(bio, bi_bdev, bd_disk);
+	else
+		disk = BPF_CORE_READ((struct bio___old *)bio, bi_disk);
+	out->major = BPF_CORE_READ(disk, major);
+	out->minor = BPF_CORE_READ(disk, first_minor);
+	out->bytes = BPF_CORE_READ(bio, bi_iter.bi_size);
+	out->writes = op & 1;
+	out->discards = op == REQ_OP_DISCARD;
+}
+
+#endif

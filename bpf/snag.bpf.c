@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The BPF sensor: hooks that call sensor/, and the programs that the reader
+ * runs itself. Linux 5.10 and later, with BTF.
+ *
+ * A hook that dereferences its arguments is a tp_btf program. The others are
+ * raw_tp, whose arguments are plain numbers that a SENSOR_UNIT can take.
+ */
+#include <linux/bpf.h>
+
+#include "kernel_types.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+typedef int snag_env; /* unused: each reader loads its own maps */
+
+#define SENSOR_FN static __always_inline __attribute__((unused))
+#define SENSOR_UNIT __attribute__((noinline))
+#define kread(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
+#define env_add(counter, n) __sync_fetch_and_add(counter, n)
+
+/* x86 keeps loads in order, and stores. A locked add is a full barrier there. */
+#define env_rmb() asm volatile("" ::: "memory")
+#define env_wmb() asm volatile("" ::: "memory")
+#define env_mb() __sync_fetch_and_add(&shared_state.barriers, 1)
+
+#include "accessors.h"
+#include "storage.h"
+
+#include "sensor/sensor.h"
+
+#define ENV 0
+
+char LICENSE[] SEC("license") = "GPL";
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64 *args)
+{
+	sensor_switch(ENV, (struct task_struct *)args[1], (__u8)args[0],
+		      (struct task_struct *)args[2]);
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int on_waking(__u64 *args)
+{
+	sensor_waking(ENV, (struct task_struct *)args[0]);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(__u64 *args)
+{
+	sensor_fork(ENV, (struct task_struct *)args[0], (struct task_struct *)args[1]);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int on_rename(__u64 *args)
+{
+	sensor_rename(ENV, (struct task_struct *)args[0], (const char *)args[1]);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(__u64 *args)
+{
+	sensor_exec(ENV, args[1]);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(__u64 *args)
+{
+	sensor_exit(ENV);
+	return 0;
+}
+
+SEC("raw_tp/softirq_entry")
+int on_softirq_entry(__u64 *args)
+{
+	sensor_softirq_entry(ENV, args[0]);
+	return 0;
+}
+
+SEC("raw_tp/softirq_exit")
+int on_softirq_exit(__u64 *args)
+{
+	sensor_softirq_exit(ENV, args[0]);
+	return 0;
+}
+
+SEC("raw_tp/hrtimer_expire_entry")
+int on_hrtimer_entry(__u64 *args)
+{
+	sensor_hrtimer_entry(ENV);
+	return 0;
+}
+
+SEC("raw_tp/hrtimer_expire_exit")
+int on_hrtimer_exit(__u64 *args)
+{
+	sensor_hrtimer_exit(ENV);
+	return 0;
+}
+
+SEC("raw_tp/netif_rx")
+int on_netif_rx(__u64 *args)
+{
+	sensor_netif_rx(ENV);
+	return 0;
+}
+
+static __always_inline int note_hardirq(bool inside)
+{
+	struct snag_cpu *cpu = this_cpu_state(ENV);
+
+	if (cpu)
+		cpu->hardirq = inside;
+	return 0;
+}
+
+/* The loader attaches these two to each kind of hard interrupt that the kernel traces. */
+SEC("raw_tp")
+int on_hardirq_entry(__u64 *args)
+{
+	return note_hardirq(true);
+}
+
+SEC("raw_tp")
+int on_hardirq_exit(__u64 *args)
+{
+	return note_hardirq(false);
+}
+
+/* block_bio_queue, with and without a queue before the bio. The loader tries both. */
+SEC("raw_tp")
+int on_queue_and_bio(__u64 *args)
+{
+	return sensor_bio_queue(ENV, args[1]);
+}
+
+SEC("raw_tp")
+int on_bio(__u64 *args)
+{
+	return sensor_bio_queue(ENV, args[0]);
+}
+
+SEC("raw_tp/block_bio_complete")
+int on_bio_complete(__u64 *args)
+{
+	return sensor_bio_complete(ENV, args[1]);
+}
+
+SEC("raw_tp/block_rq_complete")
+int on_rq_complete(__u64 *args)
+{
+	sensor_request_complete(ENV, (struct request *)args[0]);
+	return 0;
+}
+
+SEC("iter/task")
+int enrol(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	__u32 pid, everyone = 0, *role;
+
+	if (!task)
+		return 0;
+	pid = task->tgid;
+	role = bpf_map_lookup_elem(&wanted, &pid);
+	if (!role)
+		role = bpf_map_lookup_elem(&wanted, &everyone);
+	if (role)
+		sensor_enrol(ENV, task, *role);
+	return 0;
+}
+
+/* Run by the reader, on a struct snag_command. */
+SEC("raw_tp")
+int command(__u64 *args)
+{
+	return sensor_command(ENV, args[0], args[1], args[2]);
+}
+
+#define SMALLEST_STACK_BYTES 16384
+#define STACK_SIZES 4
+#define STACK_PADDINGS 4
+
+/*
+ * Run by the reader before any hook, on the number of CPUs and of bpf().
+ * Where the saved registers lie depends on KASAN and on FRED, and 5.10 has no
+ * helper to ask. So this looks for the one call that it knows: its own.
+ */
+SEC("raw_tp")
+int calibrate(__u64 *args)
+{
+	const char *stack = BPF_CORE_READ(env_current(), stack);
+	struct snag_syscall call;
+
+	cpu_count = args[0];
+	for (int i = 0; i < STACK_SIZES * STACK_PADDINGS; i++) {
+		__u32 offset = (SMALLEST_STACK_BYTES << i / STACK_PADDINGS) - SNAG_REGS_BYTES -
+			       16 * (i % STACK_PADDINGS);
+
+		if (saved_syscall(stack + offset, &call) && call.nr == (__s32)args[1] &&
+		    (__u32)call.arg[0] == BPF_PROG_TEST_RUN) {
+			regs_offset = offset;
+			return 0;
+		}
+	}
+	return 1;
+}

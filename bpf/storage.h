@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The sensor's storage and ring, as preallocated maps. */
+#ifndef SNAG_BPF_STORAGE_H
+#define SNAG_BPF_STORAGE_H
+
+#include "sensor/platform.h"
+
+#define ARRAY_MAP(name, element, count)           \
+	struct {                                  \
+		__uint(type, BPF_MAP_TYPE_ARRAY); \
+		__uint(max_entries, count);       \
+		__uint(key_size, sizeof(__u32));  \
+		__uint(value_size, sizeof(element)); \
+	} name SEC(".maps")
+
+#define HASH_MAP(name, count)                    \
+	struct {                                 \
+		__uint(type, BPF_MAP_TYPE_HASH); \
+		__uint(max_entries, count);      \
+		__type(key, __u32);              \
+		__type(value, __u32);            \
+	} name SEC(".maps")
+
+/* An array's elements take at least 8 bytes, so each holds four slot numbers. */
+#define NUMBERS_PER_ELEMENT 4
+
+ARRAY_MAP(slots, struct snag_slot, SNAG_MAX_THREADS);
+ARRAY_MAP(slot_numbers, __u64, SNAG_MAX_TID / NUMBERS_PER_ELEMENT);
+ARRAY_MAP(cpus, struct snag_cpu, 1); /* the loader sets the size */
+ARRAY_MAP(name_cells, __u64, SNAG_NAME_CELLS);
+ARRAY_MAP(flights, struct snag_flight, SNAG_FLIGHT_CELLS);
+ARRAY_MAP(snapshots, union snag_snapshot, 1);
+
+/*
+ * BPF on 5.10 has no compare-and-swap, so inserting a tid here is what claims
+ * it. Twice the size, so that it is the slots that run out, which is counted.
+ */
+HASH_MAP(claims, 2 * SNAG_MAX_THREADS);
+
+/* The processes that the next walk enrols, and their roles. Pid 0 stands for all. */
+HASH_MAP(wanted, SNAG_MAX_THREADS);
+
+/* The loader fills it. */
+struct {
+	__uint(type, BPF_MAP_TYPE_STACK);
+	__uint(max_entries, SNAG_MAX_THREADS);
+	__type(value, __u32);
+} free_slots SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, SNAG_RING_BYTES);
+} ring SEC(".maps");
+
+struct snag_shared shared_state;
+__u32 cpu_count;
+
+SENSOR_FN void *array_at(void *map, __u32 index)
+{
+	return bpf_map_lookup_elem(map, &index);
+}
+
+SENSOR_FN struct snag_shared *env_shared(snag_env env)
+{
+	return &shared_state;
+}
+
+SENSOR_FN struct snag_cpu *env_cpu(snag_env env, __u32 cpu)
+{
+	return array_at(&cpus, cpu);
+}
+
+SENSOR_FN __u32 env_cpus(snag_env env)
+{
+	return cpu_count;
+}
+
+SENSOR_FN struct snag_slot *env_slot(snag_env env, __u32 index)
+{
+	return array_at(&slots, index);
+}
+
+SENSOR_FN __u16 *env_slot_number(snag_env env, __u32 tid)
+{
+	__u16 *numbers = array_at(&slot_numbers, tid / NUMBERS_PER_ELEMENT);
+
+	return numbers ? numbers + tid % NUMBERS_PER_ELEMENT : NULL;
+}
+
+SENSOR_FN __u64 *env_name_cell(snag_env env, __u32 cell)
+{
+	return array_at(&name_cells, cell);
+}
+
+SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell)
+{
+	return array_at(&flights, cell);
+}
+
+SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
+{
+	return array_at(&snapshots, 0);
+}
+
+SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
+{
+	return !bpf_map_update_elem(&claims, &tid, &tid, BPF_NOEXIST);
+}
+
+SENSOR_FN bool env_release_tid(snag_env env, __u32 tid)
+{
+	return !bpf_map_delete_elem(&claims, &tid);
+}
+
+SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
+{
+	return !bpf_map_pop_elem(&free_slots, index);
+}
+
+SENSOR_FN void env_return_slot(snag_env env, __u32 index)
+{
+	bpf_map_push_elem(&free_slots, &index, 0);
+}
+
+SENSOR_FN void *env_reserve(snag_env env, __u32 size)
+{
+	return bpf_ringbuf_reserve(&ring, size, 0);
+}
+
+SENSOR_FN void env_commit(snag_env env, void *record)
+{
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+}
+
+#endif
