@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `make` builds build/snag. The README lists the other targets.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CLANG ?= clang
+CFLAGS ?= -O2 -g
+
+VERSION := $(shell cat VERSION)
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
+SNAG_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iuserspace \
+	-Wa,-I$(BUILD) $(WARNINGS) -Wmissing-prototypes -Wformat=2
+BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -I/usr/include/$(shell $(CC) -dumpmachine) \
+	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
+LIBS := -lbpf -lelf -lz -lsqlite3 -ljansson -lunistring -lm
+
+SOURCES := $(wildcard userspace/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+.PHONY: all kmod install uninstall clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/snag
+
+# SQLite's archive can load extensions, which snag never does. Without these
+# wraps the link would bring in a dlopen() that cannot work in a static binary.
+$(BUILD)/snag: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--wrap=dlopen -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(CC) $(SNAG_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/snag.bpf.o: bpf/snag.bpf.c $(wildcard bpf/*.h sensor/*.h)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
+	llvm-strip -g $@
+
+$(BUILD)/userspace/base/assets.o: $(BUILD)/snag.bpf.o $(wildcard userspace/*/*.sql)
+
+# kbuild writes beside its sources, so it gets a copy of them: one per kernel.
+KMOD_FILES := VERSION $(wildcard kmod/*.[ch] compat/*.[ch] compat/*.sh sensor/*.h)
+KMOD_TREE := $(abspath $(BUILD))/kmod-$(firstword \
+	$(shell { echo $(abspath $(KDIR)) $(KMOD_CFLAGS); cat $(KDIR)/.config; } 2>&1 | cksum))
+
+kmod:
+	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
+		"install them, or pass KDIR=<kernel build directory>" >&2; exit 1; }
+	@mkdir -p $(KMOD_TREE)
+	@cp -p --parents $(KMOD_FILES) $(KMOD_TREE) && cp -p kmod/Kbuild $(KMOD_TREE)
+	$(MAKE) -C $(KDIR) M=$(KMOD_TREE) SNAG_CFLAGS='$(KMOD_CFLAGS) $(if $(WERROR),-Werror)' modules
+	cp $(KMOD_TREE)/snag.ko $(BUILD)/snag.ko
+
+install: $(BUILD)/snag
+	install -D -m 755 $(BUILD)/snag $(DESTDIR)$(PREFIX)/bin/snag
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/snag README.md LICENSE
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/snag/docs docs/*.md
+
+uninstall:
+	rm -rf $(DESTDIR)$(PREFIX)/bin/snag $(DESTDIR)$(PREFIX)/share/doc/snag
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/tests.mk
+-include $(OBJECTS:.o=.d)

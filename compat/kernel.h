@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The kernel as the module sees it. compat/ alone knows that kernels differ,
+ * and knows it only from the probes' answers in snag_config.h.
+ */
+#ifndef SNAG_COMPAT_KERNEL_H
+#define SNAG_COMPAT_KERNEL_H
+
+#include "snag_config.h"
+
+#include <linux/blkdev.h>
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+#ifdef SNAG_SCHED_HEADERS__SPLIT
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#endif
+
+/* States that a kernel does not have are states that no task is in. */
+#ifndef TASK_NOLOAD
+#define TASK_NOLOAD 0
+#endif
+#ifndef TASK_NEW
+#define TASK_NEW 0
+#endif
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+#ifndef TASK_FROZEN
+#define TASK_FROZEN 0
+#endif
+
+#ifndef READ_ONCE
+#define READ_ONCE(x) ACCESS_ONCE(x)
+#endif
+#ifndef WRITE_ONCE
+#define WRITE_ONCE(x, value) (ACCESS_ONCE(x) = (value))
+#endif
+
+/* Safe inside the scheduler, and even inside timekeeping's own write section. */
+static inline u64 compat_clock_ns(void)
+{
+#ifdef SNAG_CLOCK__FAST
+	return ktime_get_mono_fast_ns();
+#else
+	return local_clock();
+#endif
+}
+
+static inline bool compat_read_kernel(void *to, const void *from, size_t size)
+{
+#ifdef SNAG_READ_KERNEL__NOFAULT
+	return !copy_from_kernel_nofault(to, from, size);
+#else
+	return !probe_kernel_read(to, from, size);
+#endif
+}
+
+static inline bool compat_read_user(void *to, unsigned long from, size_t size)
+{
+#ifdef SNAG_READ_USER__NOFAULT
+	return !copy_from_user_nofault(to, (const void __user *)from, size);
+#else
+	unsigned long left;
+
+	if (from > TASK_SIZE - size)
+		return false;
+	pagefault_disable();
+	left = __copy_from_user_inatomic(to, (const void __user *)from, size);
+	pagefault_enable();
+	return !left;
+#endif
+}
+
+static inline unsigned int compat_task_state(struct task_struct *task)
+{
+#ifdef SNAG_TASK_STATE__PRIVATE
+	return READ_ONCE(task->__state);
+#else
+	return READ_ONCE(task->state);
+#endif
+}
+
+static inline u64 compat_task_start_ns(struct task_struct *task)
+{
+#if defined(SNAG_TASK_START__BOOTTIME)
+	return task->start_boottime;
+#elif defined(SNAG_TASK_START__NANOSECONDS)
+	return task->real_start_time;
+#else
+	return timespec_to_ns(&task->real_start_time);
+#endif
+}
+
+static inline struct gendisk *compat_bio_disk(struct bio *bio)
+{
+#ifdef SNAG_BIO_DISK__BDEV
+	return bio->bi_bdev->bd_disk;
+#else
+	return bio->bi_disk;
+#endif
+}
+
+static inline unsigned int compat_bio_bytes(struct bio *bio)
+{
+#ifdef SNAG_BIO_SIZE__ITER
+	return bio->bi_iter.bi_size;
+#else
+	return bio->bi_size;
+#endif
+}
+
+static inline bool compat_bio_discards(struct bio *bio)
+{
+#ifdef SNAG_BIO_OP__OPF
+	return bio_op(bio) == REQ_OP_DISCARD;
+#else
+	return bio->bi_rw & REQ_DISCARD;
+#endif
+}
+
+static inline void compat_vm_flags_change(struct vm_area_struct *vma, unsigned long set,
+					  unsigned long clear)
+{
+#ifdef SNAG_VM_FLAGS__HELPERS
+	vm_flags_set(vma, set);
+	vm_flags_clear(vma, clear);
+#else
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#endif
+}
+
+#endif

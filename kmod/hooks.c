@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Where the kernel, and the reader's commands, call into sensor/. Each session
+ * registers every hook with itself as the data, so there is no list to walk.
+ */
+#include "compat/tracepoints.h"
+
+#include "hooks.h"
+#include "platform.h"
+#include "sensor/sensor.h"
+
+/* The sensor's per-CPU state needs this; newer kernels call hooks preemptibly. */
+#define WITHOUT_PREEMPTION(call)          \
+	do {                              \
+		preempt_disable_notrace(); \
+		call;                     \
+		preempt_enable_notrace(); \
+	} while (0)
+
+static void on_sched_switch(void *session, COMPAT_SWITCH_PARAMS)
+{
+	sensor_switch(session, prev, COMPAT_SWITCH_PREEMPTED, next);
+}
+
+static void on_waking(void *session, struct task_struct *task)
+{
+	sensor_waking(session, task);
+}
+
+static void on_woken(void *session, struct task_struct *task)
+{
+	sensor_woken(session, task);
+}
+
+static void on_sched_process_fork(void *session, struct task_struct *parent,
+				  struct task_struct *child)
+{
+	WITHOUT_PREEMPTION(sensor_fork(session, parent, child));
+}
+
+static void on_sched_process_exec(void *session, struct task_struct *task, pid_t old_tid,
+				  struct linux_binprm *program)
+{
+	WITHOUT_PREEMPTION(sensor_exec(session, old_tid));
+}
+
+static void on_sched_process_exit(void *session, COMPAT_EXIT_PARAMS)
+{
+	WITHOUT_PREEMPTION(sensor_exit(session));
+}
+
+static void on_task_rename(void *session, COMPAT_RENAME_PARAMS)
+{
+	WITHOUT_PREEMPTION(sensor_rename(session, task, comm));
+}
+
+static void on_softirq_entry(void *session, unsigned int vector)
+{
+	WITHOUT_PREEMPTION(sensor_softirq_entry(session, vector));
+}
+
+static void on_softirq_exit(void *session, unsigned int vector)
+{
+	WITHOUT_PREEMPTION(sensor_softirq_exit(session, vector));
+}
+
+static void on_hrtimer_expire_entry(void *session, COMPAT_HRTIMER_PARAMS)
+{
+	sensor_hrtimer_entry(session);
+}
+
+static void on_hrtimer_expire_exit(void *session, struct hrtimer *timer)
+{
+	WITHOUT_PREEMPTION(sensor_hrtimer_exit(session));
+}
+
+static void on_netif_rx(void *session, struct sk_buff *packet)
+{
+	WITHOUT_PREEMPTION(sensor_netif_rx(session));
+}
+
+static void on_block_bio_queue(void *session, COMPAT_BIO_QUEUE_PARAMS)
+{
+	WITHOUT_PREEMPTION(sensor_bio_queue(session, (unsigned long)bio));
+}
+
+static void on_block_bio_complete(void *session, COMPAT_BIO_COMPLETE_PARAMS)
+{
+	WITHOUT_PREEMPTION(sensor_bio_complete(session, (unsigned long)bio));
+}
+
+static void on_block_rq_complete(void *session, COMPAT_RQ_COMPLETE_PARAMS)
+{
+	WITHOUT_PREEMPTION(sensor_request_complete(session, request));
+}
+
+/* Each exit comes before its entry, so that no note is made that nothing would clear. */
+#define FOR_EACH_HOOK(X)          \
+	X(softirq_exit)           \
+	X(softirq_entry)          \
+	X(hrtimer_expire_exit)    \
+	X(hrtimer_expire_entry)   \
+	X(netif_rx)               \
+	X(sched_switch)           \
+	X(sched_process_exit)     \
+	X(sched_process_exec)     \
+	X(sched_process_fork)     \
+	X(task_rename)            \
+	X(block_rq_complete)      \
+	X(block_bio_complete)     \
+	X(block_bio_queue)
+
+#define AS_ROW(name) { #name, on_##name },
+#define AS_TYPE_CHECK(name) check_trace_callback_type_##name(on_##name);
+
+static const struct {
+	const char *tracepoint;
+	void *hook;
+} hooks[] = { FOR_EACH_HOOK(AS_ROW) };
+
+static void detach_first(struct snag_session *session, size_t count)
+{
+	while (count--)
+		compat_tracepoint_detach(hooks[count].tracepoint, hooks[count].hook, session);
+	tracepoint_synchronize_unregister();
+}
+
+int snag_hooks_attach(struct snag_session *session)
+{
+	size_t i;
+	int err;
+
+	/* A hook with the wrong parameters, or for no tracepoint, fails to compile. */
+	FOR_EACH_HOOK(AS_TYPE_CHECK)
+
+	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		err = compat_tracepoint_attach(hooks[i].tracepoint, hooks[i].hook, session);
+		if (err)
+			goto detach;
+	}
+	session->waker.waking = on_waking;
+	session->waker.woken = on_woken;
+	session->waker.data = session;
+	err = compat_waker_attach(&session->waker);
+	if (!err)
+		return 0;
+detach:
+	detach_first(session, i);
+	return err;
+}
+
+void snag_hooks_detach(struct snag_session *session)
+{
+	compat_waker_detach(&session->waker);
+	detach_first(session, ARRAY_SIZE(hooks));
+}
+
+/* Under RCU, which keeps each task_struct in being. */
+static void enrol_process(struct snag_session *session, struct task_struct *process, u32 role)
+{
+	struct task_struct *thread;
+
+	for_each_thread(process, thread)
+		WITHOUT_PREEMPTION(sensor_enrol(session, thread, role));
+}
+
+static int enrol(struct snag_session *session, pid_t pid, u32 role)
+{
+	struct task_struct *process;
+
+	if (role != SNAG_ROLE_TARGET && role != SNAG_ROLE_WAKER)
+		return -EINVAL;
+	rcu_read_lock();
+	if (pid) {
+		process = pid_task(find_pid_ns(pid, &init_pid_ns), PIDTYPE_PID);
+		if (process)
+			enrol_process(session, process, role);
+	} else {
+		for_each_process(process)
+			enrol_process(session, process, role);
+	}
+	rcu_read_unlock();
+	return 0;
+}
+
+int snag_run_command(struct snag_session *session, const struct snag_command *command)
+{
+	int undone;
+
+	if (command->op == SNAG_COMMAND_ENROL)
+		return enrol(session, command->arg[0], command->arg[1]);
+	WITHOUT_PREEMPTION(
+		undone = sensor_command(session, command->op, command->arg[0], command->arg[1]));
+	return undone < 0 ? -EINVAL : undone;
+}

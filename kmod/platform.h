@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sensor/platform.h, for the module. Every function here runs with preemption off. */
+#ifndef SNAG_KMOD_PLATFORM_H
+#define SNAG_KMOD_PLATFORM_H
+
+#include "compat/kernel.h"
+
+#include <linux/fdtable.h>
+#include <linux/fs.h>
+#include <linux/hardirq.h>
+#include <linux/net.h>
+#include <net/af_unix.h>
+#include <net/sock.h>
+
+#include "session.h"
+
+typedef struct snag_session *snag_env;
+
+#define SENSOR_FN static inline
+#define SENSOR_UNIT static noinline __maybe_unused
+#define kread(to, from) env_read(to, sizeof(*(to)), (__force const void *)(from))
+#define env_rmb() smp_rmb()
+#define env_wmb() smp_wmb()
+#define env_mb() smp_mb()
+/* Only for statistics and a soft limit, which can bear an increment lost to a race. */
+#define env_add(counter, n) WRITE_ONCE(*(counter), READ_ONCE(*(counter)) + (n))
+
+#include "sensor/platform.h"
+
+SENSOR_FN struct snag_shared *env_shared(snag_env env)
+{
+	return &env->shared;
+}
+
+SENSOR_FN __u32 env_cpus(snag_env env)
+{
+	return nr_cpu_ids;
+}
+
+SENSOR_FN struct snag_cpu *env_cpu(snag_env env, __u32 cpu)
+{
+	return cpu < env_cpus(env) ? &env->cpus[cpu] : NULL;
+}
+
+SENSOR_FN struct snag_slot *env_slot(snag_env env, __u32 index)
+{
+	return index < SNAG_MAX_THREADS ? &env->slots[index] : NULL;
+}
+
+SENSOR_FN __u16 *env_slot_number(snag_env env, __u32 tid)
+{
+	return tid < SNAG_MAX_TID ? &env->slot_numbers[tid] : NULL;
+}
+
+SENSOR_FN __u64 *env_name_cell(snag_env env, __u32 cell)
+{
+	return cell < SNAG_NAME_CELLS ? &env->name_cells[cell] : NULL;
+}
+
+SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell)
+{
+	return cell < SNAG_FLIGHT_CELLS ? &env->flights[cell] : NULL;
+}
+
+SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
+{
+	return env->snapshot;
+}
+
+SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
+{
+	return !test_and_set_bit(tid, env->claimed_tids);
+}
+
+SENSOR_FN bool env_release_tid(snag_env env, __u32 tid)
+{
+	return test_and_clear_bit(tid, env->claimed_tids);
+}
+
+SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
+{
+	unsigned long flags;
+	bool found;
+
+	raw_spin_lock_irqsave(&env->free_lock, flags);
+	found = env->free_count > 0;
+	if (found)
+		*index = env->free_slots[--env->free_count];
+	raw_spin_unlock_irqrestore(&env->free_lock, flags);
+	return found;
+}
+
+SENSOR_FN void env_return_slot(snag_env env, __u32 index)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&env->free_lock, flags);
+	if (env->free_count < SNAG_MAX_THREADS)
+		env->free_slots[env->free_count++] = index;
+	raw_spin_unlock_irqrestore(&env->free_lock, flags);
+}
+
+SENSOR_FN void *env_reserve(snag_env env, __u32 size)
+{
+	return snag_ring_reserve(&env->ring, size);
+}
+
+SENSOR_FN void env_commit(snag_env env, void *record)
+{
+	snag_ring_commit(record);
+}
+
+SENSOR_FN __u64 env_now(void)
+{
+	return compat_clock_ns();
+}
+
+SENSOR_FN __u32 env_cpu_id(void)
+{
+	return smp_processor_id();
+}
+
+SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu)
+{
+	return hardirq_count() != 0;
+}
+
+SENSOR_FN struct task_struct *env_current(void)
+{
+	return current;
+}
+
+SENSOR_FN __u32 env_current_tid(void)
+{
+	return current->pid;
+}
+
+/* Following a NULL pointer is routine here, and cheaper to notice than to fault on. */
+SENSOR_FN void env_read(void *to, __u32 size, const void *from)
+{
+	if ((unsigned long)from < TASK_SIZE || !compat_read_kernel(to, from, size))
+		memset(to, 0, size);
+}
+
+/* By the byte, since whatever follows the string may not be mapped. */
+SENSOR_FN void env_read_string(char *to, __u32 size, const void *from)
+{
+	__u32 i;
+
+	for (i = 0; i < size - 1; i++) {
+		env_read(&to[i], 1, from + i);
+		if (!to[i])
+			return;
+	}
+	to[i] = '\0';
+}
+
+SENSOR_FN bool env_read_user(void *to, __u32 size, __u64 from)
+{
+	return compat_read_user(to, from, size);
+}
+
+SENSOR_FN __u32 task_raw_state(struct task_struct *task)
+{
+	return compat_task_state(task);
+}
+
+SENSOR_FN bool task_on_cpu(struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
+SENSOR_FN bool task_in_iowait(struct task_struct *task)
+{
+	return task->in_iowait;
+}
+
+SENSOR_FN __u64 task_start_ns(struct task_struct *task)
+{
+	return compat_task_start_ns(task);
+}
+
+SENSOR_FN const void *task_user_regs(struct task_struct *task)
+{
+	return task_pt_regs(task);
+}
+
+SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+	env_read(local, sizeof(struct in6_addr), &sk->sk_v6_rcv_saddr);
+	env_read(remote, sizeof(struct in6_addr), &sk->sk_v6_daddr);
+#endif
+}
+
+SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out)
+{
+	struct gendisk *disk = compat_bio_disk(bio);
+
+	out->major = disk->major;
+	out->minor = disk->first_minor;
+	out->bytes = compat_bio_bytes(bio);
+	out->writes = bio_data_dir(bio) == WRITE;
+	out->discards = compat_bio_discards(bio);
+}
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Allocating all that a reader's hooks will need, since hooks never allocate. */
+#include "compat/kernel.h"
+
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "session.h"
+
+static bool allocate_tables(struct snag_session *session)
+{
+	session->slot_numbers = vzalloc(SNAG_MAX_TID * sizeof(*session->slot_numbers));
+	session->slots = vzalloc(SNAG_MAX_THREADS * sizeof(*session->slots));
+	session->cpus = vzalloc(nr_cpu_ids * sizeof(*session->cpus));
+	session->name_cells = vzalloc(SNAG_NAME_CELLS * sizeof(*session->name_cells));
+	session->flights = vzalloc(SNAG_FLIGHT_CELLS * sizeof(*session->flights));
+	session->claimed_tids = vzalloc(BITS_TO_LONGS(SNAG_MAX_TID) * sizeof(long));
+	session->snapshot = vzalloc(sizeof(*session->snapshot));
+	session->free_slots = vzalloc(SNAG_MAX_THREADS * sizeof(*session->free_slots));
+	return session->slot_numbers && session->slots && session->cpus && session->name_cells &&
+	       session->flights && session->claimed_tids && session->snapshot &&
+	       session->free_slots;
+}
+
+struct snag_session *snag_session_create(void)
+{
+	struct snag_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
+	u32 i;
+
+	if (!session)
+		return NULL;
+	if (!allocate_tables(session) || snag_ring_init(&session->ring, SNAG_RING_BYTES)) {
+		snag_session_destroy(session);
+		return NULL;
+	}
+	raw_spin_lock_init(&session->free_lock);
+	for (i = SNAG_MAX_THREADS; i--;)
+		session->free_slots[session->free_count++] = i;
+	return session;
+}
+
+void snag_session_destroy(struct snag_session *session)
+{
+	snag_ring_destroy(&session->ring);
+	vfree(session->free_slots);
+	vfree(session->snapshot);
+	vfree(session->claimed_tids);
+	vfree(session->flights);
+	vfree(session->name_cells);
+	vfree(session->cpus);
+	vfree(session->slots);
+	vfree(session->slot_numbers);
+	kfree(session);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One reader's ring, tables and hooks. Readers share nothing. */
+#ifndef SNAG_KMOD_SESSION_H
+#define SNAG_KMOD_SESSION_H
+
+#include "compat/waker.h"
+#include "ring.h"
+#include "sensor/state.h"
+
+struct snag_session {
+	/* Set before the hooks are attached, and constant until they are detached. */
+	u16 *slot_numbers;
+	struct snag_slot *slots;
+	struct snag_cpu *cpus;
+	u64 *name_cells;
+	struct snag_flight *flights;
+	unsigned long *claimed_tids;
+	union snag_snapshot *snapshot;
+	struct snag_shared shared;
+
+	raw_spinlock_t free_lock ____cacheline_aligned; /* guards the next two */
+	u32 free_count;
+	u16 *free_slots;
+
+	struct snag_ring ring;
+	struct compat_waker waker;
+};
+
+/* Process context. Neither touches the hooks. */
+struct snag_session *snag_session_create(void);
+void snag_session_destroy(struct snag_session *session);
+
+#endif
