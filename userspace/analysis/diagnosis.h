@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What got slow, when, why, and who caused it. docs/diagnosis.md explains the method. */
+#ifndef SNAG_ANALYSIS_DIAGNOSIS_H
+#define SNAG_ANALYSIS_DIAGNOSIS_H
+
+#include "finding.h"
+
+enum status { STATUS_HEALTHY, STATUS_DEGRADED, STATUS_UNEXPLAINED, STATUS_INSUFFICIENT };
+
+struct diagnosis_options {
+	struct time_range baseline, window;
+};
+
+struct diagnosis {
+	const struct model *model;
+	enum status status;
+	const char *shortfall; /* why the data is insufficient */
+	int threads_on_path;
+	struct finding *findings; /* ranked */
+	struct finding *unexplained; /* paths that end in no cause */
+	char **caveats;
+};
+
+/* Fails only if a range lies outside the recording. Free the diagnosis either way. */
+int diagnose(struct model *model, const struct diagnosis_options *options,
+	     struct diagnosis *diagnosis);
+void diagnosis_free(struct diagnosis *diagnosis);
+
+#endif

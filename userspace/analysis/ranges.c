@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ranges.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#define DAY_S 86400.0
+
+static bool parse_moment(const char *text, double otherwise, struct moment *moment)
+{
+	struct tm clock = { 0 };
+	const char *end;
+	int64_t ns;
+
+	*moment = (struct moment){ .s = otherwise, .is_clock = strchr(text, ':') };
+	if (!*text)
+		return true;
+	if (!moment->is_clock) {
+		if (parse_duration(text, &ns))
+			return false;
+		moment->s = (double)ns / NS_PER_S;
+		return true;
+	}
+	end = strptime(text, "%H:%M:%S", &clock) ?: strptime(text, "%H:%M", &clock);
+	moment->s = clock.tm_hour * 3600 + clock.tm_min * 60 + clock.tm_sec;
+	return end && !*end;
+}
+
+int parse_range(const char *text, struct time_range *range)
+{
+	const char *dots = strstr(text, "..");
+	AUTO_FREE char *from = format("%.*s", dots ? (int)(dots - text) : 0, text);
+
+	range->text = text;
+	if (!dots || !parse_moment(from, 0, &range->from) ||
+	    !parse_moment(dots + 2, INFINITY, &range->to)) {
+		fail("'%s' is not a range", text);
+		return remedy("write it like 8..16 or 14:02:11..14:02:26");
+	}
+	if (!range->from.is_clock && !range->to.is_clock && range->from.s >= range->to.s) {
+		fail("the range %s does not end after it starts", text);
+		return remedy("put the earlier time first");
+	}
+	return 0;
+}
+
+/* Of the times that a clock shows, the one nearest to the middle of the recording. */
+static double seconds_from_start(const struct model *model, const struct moment *moment)
+{
+	uint32_t middle = arrlenu(model->ticks) / 2;
+
+	if (!moment->is_clock)
+		return moment->s;
+	return model->ticks[middle].start_s +
+	       remainder(moment->s - time_of_day_s(model, middle, false), DAY_S);
+}
+
+int resolve_range(const struct model *model, const struct time_range *range,
+		  struct tick_range *ticks)
+{
+	double from_s = seconds_from_start(model, &range->from);
+	double to_s = seconds_from_start(model, &range->to);
+
+	*ticks = (struct tick_range){ 0 };
+	arr_each(tick, model->ticks) {
+		ticks->first += tick->start_s + tick->span_s / 2 < from_s;
+		ticks->end += tick->start_s + tick->span_s / 2 <= to_s;
+	}
+	if (ticks->first < ticks->end)
+		return 0;
+	fail("the range %s holds no interval of the recording", range->text);
+	return remedy("choose one within 0..%.0f",
+		      arrlast(model->ticks).start_s + arrlast(model->ticks).span_s);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Most waiting is idleness. This marks the series that are stalls, which delay
+ * work that has arrived, and the threads on the path of that work: the entry
+ * threads, and those that they hand it on to. docs/diagnosis.md gives the rules.
+ */
+#ifndef SNAG_ANALYSIS_ROLES_H
+#define SNAG_ANALYSIS_ROLES_H
+
+#include "model.h"
+
+void assign_roles(struct model *model);
+
+#endif

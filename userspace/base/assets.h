@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Files that are embedded in the binary at build time. Each is followed by a NUL. */
+#ifndef SNAG_BASE_ASSETS_H
+#define SNAG_BASE_ASSETS_H
+
+/* clang-format off */
+#define ASSETS(X)					\
+	X(bpf_object, "snag.bpf.o")			\
+	X(schema_sql, "userspace/store/schema.sql")	\
+	X(views_sql, "userspace/store/views.sql")	\
+	X(writer_sql, "userspace/store/writer.sql")	\
+	X(model_sql, "userspace/analysis/model.sql")	\
+	X(tables_sql, "userspace/present/tables.sql")
+/* clang-format on */
+
+#define DECLARE_ASSET(name, path) extern const char asset_##name[], asset_##name##_end[];
+ASSETS(DECLARE_ASSET)
+
+#endif

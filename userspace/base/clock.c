@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "clock.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "error.h"
+
+#define LONGEST_DURATION_S (366 * 86400.0)
+/* A rationed chore rests this many times as long as it worked: 0.5% of a CPU. */
+#define REST_FACTOR 200
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t wall_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int parse_duration(const char *text, int64_t *ns)
+{
+	static const struct {
+		const char *suffix;
+		double seconds;
+	} units[] = { { "", 1 }, { "s", 1 }, { "ms", 1e-3 }, { "m", 60 }, { "h", 3600 } };
+	size_t digits = strspn(text, "0123456789.");
+	char *suffix;
+	double number = strtod(text, &suffix);
+
+	for (size_t i = 0; digits && suffix == text + digits && i < ARRAY_SIZE(units); i++) {
+		if (strcmp(suffix, units[i].suffix) != 0)
+			continue;
+		if (number * units[i].seconds > LONGEST_DURATION_S)
+			return fail("'%s' is longer than a year", text), remedy("give less");
+		*ns = (int64_t)(number * units[i].seconds * NS_PER_S + 0.5);
+		return 0;
+	}
+	fail("'%s' is not a time", text);
+	return remedy("write it like 30, 30s, 500ms, 5m or 2h");
+}
+
+bool ration_begin(struct ration *ration)
+{
+	if (monotonic_ns() < ration->next_ns)
+		return false;
+	ration->began_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	return true;
+}
+
+void ration_end(struct ration *ration)
+{
+	int64_t worked_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - ration->began_ns;
+
+	ration->next_ns = monotonic_ns() + REST_FACTOR * worked_ns;
+}

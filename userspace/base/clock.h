@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading the clocks, reading a user's TIME, and rationing slow chores. */
+#ifndef SNAG_BASE_CLOCK_H
+#define SNAG_BASE_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_MS 1000000LL
+#define NS_PER_S 1000000000LL
+
+int64_t monotonic_ns(void);
+int64_t wall_ns(void);
+
+/* "30", "30s", "500ms", "5m" or "2h", from zero up to a year. */
+int parse_duration(const char *text, int64_t *ns);
+
+/* Holds a chore whose cost depends on the host to a small share of one CPU. */
+struct ration {
+	int64_t began_ns;
+	int64_t next_ns;
+};
+
+bool ration_begin(struct ration *ration);
+void ration_end(struct ration *ration);
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "error.h"
+
+#include "text.h"
+
+static char *last_cause, *last_remedy;
+
+static void replace(char **text, char *with)
+{
+	free(*text);
+	*text = with;
+}
+
+int fail(const char *pattern, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	replace(&last_cause, vformat(pattern, arguments));
+	va_end(arguments);
+	replace(&last_remedy, NULL);
+	return -1;
+}
+
+int remedy(const char *pattern, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	replace(&last_remedy, vformat(pattern, arguments));
+	va_end(arguments);
+	return -1;
+}
+
+const char *failure_cause(void)
+{
+	return last_cause ? last_cause : "failed";
+}
+
+const char *failure_remedy(void)
+{
+	return last_remedy ? last_remedy : "";
+}
+
+void failure_print(void)
+{
+	say("%s%s%s", failure_cause(), last_remedy ? "; " : "", failure_remedy());
+}
+
+void say(const char *pattern, ...)
+{
+	AUTO_FREE char *message = NULL, *safe = NULL;
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	message = vformat(pattern, arguments);
+	va_end(arguments);
+	safe = text_for_terminal(message);
+	fprintf(stderr, "snag: %s\n", safe);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#define FIRST_READ_BYTES 2048
+
+#define EXPAND_PATH(buffer, pattern)                                   \
+	do {                                                           \
+		va_list arguments;                                     \
+		va_start(arguments, pattern);                          \
+		vsnprintf(buffer, sizeof(buffer), pattern, arguments); \
+		va_end(arguments);                                     \
+	} while (0)
+
+char *read_fd(int fd)
+{
+	size_t size = 0, room = FIRST_READ_BYTES;
+	char *text = xrealloc(NULL, room + 1);
+	ssize_t got;
+
+	while ((got = read(fd, text + size, room - size)) > 0) {
+		size += got;
+		if (size == room) {
+			room *= 2;
+			text = xrealloc(text, room + 1);
+		}
+	}
+	if (got < 0) {
+		free(text);
+		return NULL;
+	}
+	text[size && text[size - 1] == '\n' ? size - 1 : size] = '\0';
+	return text;
+}
+
+char *read_text(const char *path, ...)
+{
+	AUTO_CLOSE int fd = -1;
+	char name[PATH_MAX];
+
+	EXPAND_PATH(name, path);
+	fd = open(name, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? NULL : read_fd(fd);
+}
+
+char *read_link(const char *path, ...)
+{
+	char name[PATH_MAX], target[PATH_MAX];
+	ssize_t size;
+
+	EXPAND_PATH(name, path);
+	size = readlink(name, target, sizeof(target));
+	return size < 0 ? NULL : format("%.*s", (int)size, target);
+}
+
+int *list_numbers(const char *path, ...)
+{
+	AUTO_CLOSEDIR DIR *dir = NULL;
+	char name[PATH_MAX], *end;
+	struct dirent *entry;
+	int *numbers = NULL;
+
+	EXPAND_PATH(name, path);
+	dir = opendir(name);
+	while (dir && (entry = readdir(dir))) {
+		int number = (int)strtol(entry->d_name, &end, 10);
+
+		if (!*end)
+			arrput(numbers, number);
+	}
+	return numbers;
+}
+
+bool path_exists(const char *path, ...)
+{
+	char name[PATH_MAX];
+
+	EXPAND_PATH(name, path);
+	return !access(name, F_OK);
+}
+
+bool file_says(const char *path, const char *expected)
+{
+	AUTO_FREE char *text = read_text("%s", path);
+
+	return text && !strcmp(text, expected);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading /proc and /sys, whose entries come and go. A path is a printf pattern. */
+#ifndef SNAG_BASE_FILES_H
+#define SNAG_BASE_FILES_H
+
+#include <stdbool.h>
+
+#include "memory.h"
+
+/* These give NULL, with errno set, for what cannot be read. The caller frees the rest. */
+char *read_text(const char *path, ...) PRINTF(1); /* less one final newline */
+char *read_fd(int fd); /* likewise */
+char *read_link(const char *path, ...) PRINTF(1);
+/* The entries of a directory whose names are numbers, as an array. */
+int *list_numbers(const char *path, ...) PRINTF(1);
+
+bool path_exists(const char *path, ...) PRINTF(1);
+/* Whether a file's whole text is `expected`. */
+bool file_says(const char *path, const char *expected);
+
+/* Cuts `text`, which may be NULL, into lines in place. */
+#define for_each_line(line, text) \
+	for (char *rest_ = (text), *line; (line = strsep(&rest_, "\n"));)
+
+#endif

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "account.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+
+/* What the interval has gathered for one row. */
+struct pending {
+	struct wait_row on;
+	enum snag_table table;
+	struct gain gain;
+};
+
+struct piece {
+	row_id row;
+	bool is_spell;
+};
+
+/* A wait that is open at a cut, or may turn out to be. */
+struct long_wait {
+	struct wait_row on;
+	int64_t since_ns;
+	int64_t until_ns; /* INT64_MAX until it is woken */
+	int64_t booked_to_ns;
+	bool ended; /* the thread has run again, so `on` is final */
+	bool counted;
+	struct piece *pieces; /* written before it ended */
+};
+
+struct account *account_new(const struct snag_thread_record *record)
+{
+	struct account *account = xcalloc(1, sizeof(*account));
+
+	account->booked_to_ns = (int64_t)record->born_ns;
+	return account;
+}
+
+void account_free(struct account *account)
+{
+	for (int i = 0; i < NR_THREAD_TABLES; i++)
+		arrfree(account->cells[i]);
+	arr_each(wait, account->long_waits)
+		arrfree(wait->pieces);
+	arrfree(account->long_waits);
+	arrfree(account->pending);
+	free(account);
+}
+
+static bool has_exited(const struct account *account)
+{
+	return account->latest.flags & SNAG_THREAD_EXITED;
+}
+
+bool account_is_behind(const struct account *account, const struct snag_thread_record *record)
+{
+	return !has_exited(account) && record->since_ns >= account->latest.since_ns;
+}
+
+static struct long_wait *find_long_wait(struct account *account, int64_t since_ns)
+{
+	arr_each(wait, account->long_waits) {
+		if (wait->since_ns == since_ns)
+			return wait;
+	}
+	return NULL;
+}
+
+static struct long_wait *add_long_wait(struct account *account, int64_t since_ns)
+{
+	struct long_wait wait = { .since_ns = since_ns, .booked_to_ns = since_ns };
+
+	account->last_long_wait_ns = MAX(account->last_long_wait_ns, since_ns);
+	arrput(account->long_waits, wait);
+	return &arrlast(account->long_waits);
+}
+
+/*
+ * A wait that began after the cut is not a long one yet: the sensor will tally
+ * it unless it lasts to the next cut. So this is only noted, for account_close().
+ */
+void account_update(struct account *account, const struct snag_thread_record *record,
+		    const struct wait_row *wait)
+{
+	account->latest = *record;
+	account->latest_wait = *wait;
+	account->heard = true;
+}
+
+void account_add(struct account *account, enum snag_table table, const struct wait_row *on,
+		 const struct gain *gain)
+{
+	struct pending fresh = { *on, table, *gain };
+
+	arr_each(pending, account->pending) {
+		if (pending->table == table && !memcmp(&pending->on, on, sizeof(*on))) {
+			pending->gain.amount += gain->amount;
+			pending->gain.count += gain->count;
+			return;
+		}
+	}
+	arrput(account->pending, fresh);
+}
+
+void account_end_wait(struct account *account, const struct snag_wait_end_record *record,
+		      const struct wait_row *wait)
+{
+	struct long_wait *found = find_long_wait(account, (int64_t)record->since_ns);
+
+	if (!found)
+		found = add_long_wait(account, (int64_t)record->since_ns);
+	found->on = *wait;
+	found->until_ns = (int64_t)record->until_ns;
+	found->ended = true;
+	account->heard = true;
+}
+
+/* Makes the long waits agree with what the thread was last seen to do. */
+static void reconcile_long_waits(struct account *account, int64_t to_ns)
+{
+	const struct snag_thread_record *latest = &account->latest;
+	int64_t since_ns = (int64_t)latest->since_ns;
+
+	if (latest->wait.state >= SNAG_STATE_SLEEP && since_ns < to_ns &&
+	    since_ns > account->last_long_wait_ns)
+		add_long_wait(account, since_ns)->on = account->latest_wait;
+	arr_each(wait, account->long_waits) {
+		if (wait->ended)
+			continue;
+		if (wait->since_ns == since_ns && latest->wait.state >= SNAG_STATE_SLEEP) {
+			wait->until_ns = latest->woken_ns ? (int64_t)latest->woken_ns : INT64_MAX;
+		} else {
+			/* The record of its end was lost. */
+			wait->until_ns = wait->booked_to_ns;
+			wait->ended = true;
+		}
+	}
+}
+
+/* The sensor's totals, with the present state carried on to `to_ns`. */
+static void totals_at(const struct snag_thread_record *latest, int64_t to_ns,
+		      int64_t totals[SNAG_NR_STATES])
+{
+	int64_t since_ns = (int64_t)latest->since_ns;
+	int64_t woken_ns = latest->woken_ns ? MIN((int64_t)latest->woken_ns, to_ns) : to_ns;
+
+	memcpy(totals, latest->total_ns, sizeof(latest->total_ns));
+	if (since_ns >= to_ns)
+		return;
+	totals[latest->wait.state] += woken_ns - since_ns;
+	totals[SNAG_STATE_RUNQUEUE] += to_ns - woken_ns;
+}
+
+static int largest(const int64_t ns[SNAG_NR_STATES])
+{
+	int best = 0;
+
+	for (int i = 1; i < SNAG_NR_STATES; i++)
+		best = ns[i] > ns[best] ? i : best;
+	return best;
+}
+
+/* Deals out the time up to `to_ns`. What the totals hold beyond it stays for later. */
+static void book_states(struct account *account, int64_t to_ns, int64_t ns[SNAG_NR_STATES])
+{
+	int64_t excess_ns = account->booked_to_ns - to_ns;
+
+	totals_at(&account->latest, to_ns, ns);
+	for (int i = 0; i < SNAG_NR_STATES; i++) {
+		ns[i] = MAX(ns[i] - account->booked_ns[i], 0);
+		excess_ns += ns[i];
+	}
+	while (excess_ns > 0) {
+		int64_t *most = &ns[largest(ns)], taken_ns = MIN(*most, excess_ns);
+
+		*most -= taken_ns;
+		excess_ns -= taken_ns;
+	}
+	for (int i = 0; i < SNAG_NR_STATES; i++)
+		account->booked_ns[i] += ns[i];
+	account->booked_to_ns = to_ns;
+}
+
+static void amend_pieces(struct long_wait *wait, struct writer *writer)
+{
+	arr_each(piece, wait->pieces) {
+		if (piece->is_spell)
+			writer_amend_spell(writer, piece->row, &wait->on);
+		else
+			writer_amend_wait(writer, piece->row, &wait->on);
+	}
+	arrfree(wait->pieces);
+}
+
+static void book_piece(struct account *account, struct long_wait *wait, struct writer *writer,
+		       int64_t to_ns)
+{
+	struct gain gain = { MAX(MIN(wait->until_ns, to_ns) - wait->booked_to_ns, 0),
+			     !wait->counted };
+
+	wait->booked_to_ns += gain.amount;
+	if (!writer || (!gain.amount && !gain.count))
+		return;
+	wait->counted = true;
+	if (wait->ended) {
+		account_add(account, SNAG_TABLE_WAITS, &wait->on, &gain);
+	} else {
+		struct piece piece = { .row = writer_wait(writer, account->row, &wait->on,
+							  gain.amount, gain.count) };
+
+		arrput(wait->pieces, piece);
+	}
+}
+
+static void book_long_waits(struct account *account, struct writer *writer, int64_t to_ns)
+{
+	for (ptrdiff_t i = arrlen(account->long_waits); i--;) {
+		struct long_wait *wait = &account->long_waits[i];
+
+		book_piece(account, wait, writer, to_ns);
+		if (!wait->ended)
+			continue;
+		amend_pieces(wait, writer);
+		if (wait->until_ns <= to_ns)
+			arrdelswap(account->long_waits, i);
+	}
+}
+
+static void write_pending(const struct account *account, struct writer *writer)
+{
+	arr_each(pending, account->pending) {
+		const struct gain *gain = &pending->gain;
+
+		if (pending->table == SNAG_TABLE_WAITS)
+			writer_wait(writer, account->row, &pending->on, gain->amount, gain->count);
+		else if (pending->table == SNAG_TABLE_CPU)
+			writer_cpu_wait(writer, account->row, &pending->on, gain->amount,
+					gain->count);
+		else
+			writer_wakes(writer, account->row, &pending->on, gain->count);
+	}
+}
+
+/* If the thread did one thing for the whole interval, a spell stands for all its rows. */
+static bool book_spell(struct account *account, struct writer *writer, int64_t span_ns,
+		       const int64_t ns[SNAG_NR_STATES])
+{
+	struct wait_row on = { .state = largest(ns) };
+	struct long_wait *wait = account->long_waits;
+
+	if (account->heard || account->pending || ns[on.state] != span_ns)
+		return false;
+	if (on.state < SNAG_STATE_SLEEP) {
+		if (!account->spell)
+			account->spell = writer_begin_spell(writer, account->row, &on);
+		return true;
+	}
+	if (arrlen(wait) != 1 || !wait->counted || wait->until_ns != INT64_MAX)
+		return false;
+	wait->booked_to_ns += span_ns;
+	if (!account->spell) {
+		struct piece piece = { writer_begin_spell(writer, account->row, &wait->on), true };
+
+		account->spell = piece.row;
+		arrput(wait->pieces, piece);
+	}
+	return true;
+}
+
+bool account_close(struct account *account, struct writer *writer, int64_t from_ns, int64_t to_ns)
+{
+	int64_t exit_ns = has_exited(account) ? (int64_t)account->latest.since_ns : INT64_MAX;
+	int64_t ns[SNAG_NR_STATES];
+
+	/* It may have been born after the cut. */
+	if (account->booked_to_ns > to_ns)
+		return false;
+	exit_ns = MAX(exit_ns, account->booked_to_ns);
+	reconcile_long_waits(account, to_ns);
+	book_states(account, MIN(to_ns, exit_ns), ns);
+	if (writer && book_spell(account, writer, to_ns - from_ns, ns))
+		return false;
+	book_long_waits(account, writer, to_ns);
+	if (writer) {
+		if (account->spell)
+			writer_end_spell(writer, account->spell);
+		writer_states(writer, account->row, ns);
+		write_pending(account, writer);
+	}
+	arrfree(account->pending);
+	account->spell = 0;
+	account->heard = false;
+	return exit_ns <= to_ns;
+}

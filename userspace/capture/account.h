@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One tracked thread's time, dealt out to intervals.
+ *
+ * The sensor reports running totals, a little after each cut. An account books
+ * exactly the thread's lifetime to each interval, and carries over what the
+ * totals held beyond the cut. A wait that is open at a cut is booked piece by
+ * piece, and its pieces are amended when its end tells who woke the thread.
+ */
+#ifndef SNAG_CAPTURE_ACCOUNT_H
+#define SNAG_CAPTURE_ACCOUNT_H
+
+#include "cells.h"
+#include "store/writer.h"
+
+#define NR_THREAD_TABLES (SNAG_TABLE_WAKES + 1)
+
+struct account {
+	row_id row;
+	struct snag_thread_record latest;
+	struct wait_row latest_wait;
+	bool heard; /* in this interval */
+	int64_t booked_to_ns;
+	int64_t booked_ns[SNAG_NR_STATES];
+	row_id spell;
+	struct seen_cell *cells[NR_THREAD_TABLES];
+	struct pending *pending;
+	struct long_wait *long_waits;
+	int64_t last_long_wait_ns; /* when the newest one began */
+};
+
+struct account *account_new(const struct snag_thread_record *record);
+void account_free(struct account *account);
+
+/* False for a record that an earlier one has overtaken. */
+bool account_is_behind(const struct account *account, const struct snag_thread_record *record);
+/* `wait` is the record's own, with rows for its keys. */
+void account_update(struct account *account, const struct snag_thread_record *record,
+		    const struct wait_row *wait);
+void account_add(struct account *account, enum snag_table table, const struct wait_row *on,
+		 const struct gain *gain);
+void account_end_wait(struct account *account, const struct snag_wait_end_record *record,
+		      const struct wait_row *wait);
+
+/* Books the interval between two cuts, or with no writer skips it. True once the thread is over. */
+bool account_close(struct account *account, struct writer *writer, int64_t from_ns, int64_t to_ns);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A sensor as the recorder sees it. Which one works is found out by trying. */
+#ifndef SNAG_CAPTURE_BACKEND_H
+#define SNAG_CAPTURE_BACKEND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "ring.h"
+#include "sensor/abi.h"
+
+struct backend_options {
+	const char *name; /* NULL for the first that works */
+	const char *module_path; /* NULL to look in the usual places */
+	bool verbose;
+};
+
+/* The first member of each backend's own struct. */
+struct backend {
+	const struct backend_ops *ops;
+};
+
+struct backend_ops {
+	const char *name;
+	const char *title;
+	const char *offer; /* what check() has shown, if it passes */
+	/* Whether open() would work, without changing the host. */
+	int (*check)(const struct backend_options *options);
+	struct backend *(*open)(const struct backend_options *options);
+	/* Gives how many things the command left undone, or -1. */
+	int (*command)(struct backend *backend, const struct snag_command *command);
+	/* Tracks every thread of each process. A pid of 0 stands for all of them. */
+	int (*enrol)(struct backend *backend, const int *pids, size_t count, enum snag_role role);
+	int (*drain)(struct backend *backend, record_fn take, void *context);
+	void (*close)(struct backend *backend);
+};
+
+extern const struct backend_ops bpf_backend, kmod_backend;
+
+/* In order of preference, and ended by NULL. */
+extern const struct backend_ops *const backends[];
+
+const struct backend_ops *backend_named(const char *name);
+int backend_check(const struct backend_ops *ops, const struct backend_options *options);
+/* Says on stderr which one it took. */
+struct backend *backend_open(const struct backend_options *options);
+
+#endif

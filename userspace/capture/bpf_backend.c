@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Loading, attaching and commanding the embedded BPF sensor. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "backend.h"
+#include "base/assets.h"
+#include "base/error.h"
+#include "bpf_obstacles.h"
+
+struct bpf_sensor {
+	struct backend backend;
+	struct bpf_object *object;
+	int *links;
+	int command_fd;
+	struct bpf_link *enroller;
+	struct ring ring;
+};
+
+/* Each exit comes before its entry, so that no note is made that nothing would clear. */
+static const char *const hooks[] = {
+	"on_softirq_exit", "on_softirq_entry", "on_hrtimer_exit", "on_hrtimer_entry",
+	"on_netif_rx",	   "on_switch",	       "on_exit",	  "on_exec",
+	"on_fork",	   "on_rename",	       "on_waking",	  "on_rq_complete",
+	"on_bio_complete",
+};
+
+/* The hard interrupts from which threads get woken. Only the first is traced everywhere. */
+static const char *const interrupts[] = { "irq_handler", "irq_work", "call_function_single",
+					  "call_function" };
+
+static struct bpf_program *program(const struct bpf_sensor *sensor, const char *name)
+{
+	return bpf_object__find_program_by_name(sensor->object, name);
+}
+
+static int map_fd(const struct bpf_sensor *sensor, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(sensor->object, name);
+}
+
+/* Gives a negative errno. A tp_btf program was bound to its tracepoint when it loaded. */
+static int attach(struct bpf_sensor *sensor, const char *name, const char *tracepoint)
+{
+	const struct bpf_program *hook = program(sensor, name);
+	int link;
+
+	if (!tracepoint && bpf_program__type(hook) == BPF_PROG_TYPE_RAW_TRACEPOINT)
+		tracepoint = strchr(bpf_program__section_name(hook), '/') + 1;
+	link = bpf_raw_tracepoint_open(tracepoint, bpf_program__fd(hook));
+	if (link < 0)
+		return link;
+	arrput(sensor->links, link);
+	return 0;
+}
+
+static int attach_interrupt(struct bpf_sensor *sensor, const char *name)
+{
+	AUTO_FREE char *entry = format("%s_entry", name), *exit = format("%s_exit", name);
+	int err = attach(sensor, "on_hardirq_exit", exit);
+
+	return err ? err : attach(sensor, "on_hardirq_entry", entry);
+}
+
+static int attach_all(struct bpf_sensor *sensor)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(interrupts); i++) {
+		err = attach_interrupt(sensor, interrupts[i]);
+		if (i && err == -ENOENT)
+			err = 0;
+	}
+	for (size_t i = 0; !err && i < ARRAY_SIZE(hooks); i++)
+		err = attach(sensor, hooks[i], NULL);
+	/* The kernel refuses a program that reads more arguments than the tracepoint has. */
+	if (!err && attach(sensor, "on_queue_and_bio", "block_bio_queue"))
+		err = attach(sensor, "on_bio", "block_bio_queue");
+	if (err)
+		return bpf_fail("attach to a tracepoint", -err);
+	sensor->enroller = bpf_program__attach_iter(program(sensor, "enrol"), NULL);
+	return sensor->enroller ? 0 : bpf_fail("attach the task iterator", errno);
+}
+
+static int run_program_on(int fd, const void *arguments, size_t size)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = size);
+	int err = bpf_prog_test_run_opts(fd, &run);
+
+	return err ? bpf_fail("run a BPF program", -err) : (int)run.retval;
+}
+
+static int prepare_storage(struct bpf_sensor *sensor, int cpus)
+{
+	const __u64 facts[] = { cpus, SYS_bpf };
+	int free_slots = map_fd(sensor, "free_slots"), result;
+
+	for (__u32 index = SNAG_MAX_THREADS; index--;) {
+		if (bpf_map_update_elem(free_slots, NULL, &index, 0))
+			return bpf_fail("fill a BPF map", errno);
+	}
+	result = run_program_on(bpf_program__fd(program(sensor, "calibrate")), facts,
+				sizeof(facts));
+	if (result > 0) {
+		fail("cannot find where this kernel saves a thread's registers");
+		return remedy("install the module (snag-dkms), and report this kernel");
+	}
+	return result;
+}
+
+static int load(struct bpf_sensor *sensor)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snag");
+	int cpus = libbpf_num_possible_cpus();
+
+	if (bpf_check_available())
+		return -1;
+	if (cpus < 0)
+		return bpf_fail("count the CPUs", -cpus);
+	sensor->object = bpf_object__open_mem(asset_bpf_object,
+					      asset_bpf_object_end - asset_bpf_object, &options);
+	if (!sensor->object)
+		return bpf_fail("open the BPF object", errno);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(sensor->object, "cpus"), cpus);
+	if (bpf_object__load(sensor->object))
+		return bpf_fail("load the BPF programs", errno);
+	sensor->command_fd = bpf_program__fd(program(sensor, "command"));
+	return prepare_storage(sensor, cpus);
+}
+
+/* Before 5.11 maps count against memlock. A COMMAND gets the limit that snag was given. */
+static int load_with_memlock_lifted(struct bpf_sensor *sensor)
+{
+	struct rlimit given, lifted = { RLIM_INFINITY, RLIM_INFINITY };
+	int err;
+
+	libbpf_set_memlock_rlim(0);
+	getrlimit(RLIMIT_MEMLOCK, &given);
+	if (setrlimit(RLIMIT_MEMLOCK, &lifted)) {
+		lifted = (struct rlimit){ given.rlim_max, given.rlim_max };
+		setrlimit(RLIMIT_MEMLOCK, &lifted);
+	}
+	err = load(sensor);
+	setrlimit(RLIMIT_MEMLOCK, &given);
+	return err;
+}
+
+static void bpf_close(struct backend *backend)
+{
+	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
+
+	ring_unmap(&sensor->ring);
+	bpf_link__destroy(sensor->enroller);
+	while (arrlen(sensor->links))
+		close(arrpop(sensor->links));
+	arrfree(sensor->links);
+	bpf_object__close(sensor->object);
+	free(sensor);
+}
+
+static struct backend *bpf_open(const struct backend_options *options)
+{
+	struct bpf_sensor *sensor = xcalloc(1, sizeof(*sensor));
+
+	sensor->backend.ops = &bpf_backend;
+	bpf_listen(options->verbose);
+	if (load_with_memlock_lifted(sensor) ||
+	    ring_map(&sensor->ring, map_fd(sensor, "ring"), SNAG_RING_BYTES) ||
+	    attach_all(sensor)) {
+		bpf_close(&sensor->backend);
+		return NULL;
+	}
+	return &sensor->backend;
+}
+
+/* BPF leaves nothing behind, so the check is the real thing. */
+static int bpf_check(const struct backend_options *options)
+{
+	struct backend *backend = bpf_open(options);
+
+	if (!backend)
+		return -1;
+	bpf_close(backend);
+	return 0;
+}
+
+static int bpf_command(struct backend *backend, const struct snag_command *command)
+{
+	return run_program_on(((struct bpf_sensor *)backend)->command_fd, command,
+			      sizeof(*command));
+}
+
+static int walk_tasks(struct bpf_sensor *sensor)
+{
+	AUTO_CLOSE int walk = bpf_iter_create(bpf_link__fd(sensor->enroller));
+	char nothing;
+
+	if (walk < 0)
+		return bpf_fail("walk the tasks", -walk);
+	while (read(walk, &nothing, 1) < 0) {
+		if (errno != EAGAIN)
+			return bpf_fail("walk the tasks", errno);
+	}
+	return 0;
+}
+
+static int bpf_enrol(struct backend *backend, const int *pids, size_t count, enum snag_role role)
+{
+	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
+	int wanted = map_fd(sensor, "wanted"), err;
+	__u32 value = role;
+
+	/* A process that does not fit this map would not fit the slots either. */
+	for (size_t i = 0; i < count; i++)
+		bpf_map_update_elem(wanted, &pids[i], &value, BPF_ANY);
+	err = walk_tasks(sensor);
+	for (size_t i = 0; i < count; i++)
+		bpf_map_delete_elem(wanted, &pids[i]);
+	return err;
+}
+
+static int bpf_drain(struct backend *backend, record_fn take, void *context)
+{
+	return ring_drain(&((struct bpf_sensor *)backend)->ring, take, context);
+}
+
+const struct backend_ops bpf_backend = {
+	.name = "bpf",
+	.title = "the BPF sensor",
+	.offer = "its programs load and attach",
+	.check = bpf_check,
+	.open = bpf_open,
+	.command = bpf_command,
+	.enrol = bpf_enrol,
+	.drain = bpf_drain,
+	.close = bpf_close,
+};

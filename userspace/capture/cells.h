@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turning the sensor's running totals into what was gained since they were last seen. */
+#ifndef SNAG_CAPTURE_CELLS_H
+#define SNAG_CAPTURE_CELLS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "sensor/abi.h"
+
+struct seen_cell {
+	uint64_t amount;
+	uint32_t count;
+	uint32_t serial;
+};
+
+struct gain {
+	int64_t amount;
+	int64_t count;
+};
+
+/*
+ * `seen` is a growable array with the cells of one table. False if the record
+ * holds no news: a sweep's copy of a cell can arrive after the cell's final report.
+ */
+bool cells_gain(struct seen_cell **seen, const struct snag_tally_record *record, struct gain *gain);
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "epoll_sets.h"
+
+#include <string.h>
+
+#include "base/files.h"
+
+/* The rest of a huge set's new members wait for the next reading. */
+#define MAX_NEW_MEMBERS 4096
+
+struct member {
+	int key; /* the descriptor */
+	size_t identity;
+	row_id row;
+	bool present;
+};
+
+struct epoll_set {
+	row_id key;
+	int tid;
+	int fd;
+	bool touched;
+	struct ration ration;
+	struct member *members;
+};
+
+void epoll_sets_touch(struct epoll_sets *all, row_id epoll, int tid, int fd)
+{
+	struct epoll_set *set = hm_entry(all->sets, epoll);
+
+	set->tid = tid;
+	set->fd = fd;
+	set->touched = true;
+}
+
+void epoll_sets_clear(struct epoll_sets *all)
+{
+	hm_each(set, all->sets)
+		hmfree(set->members);
+	hmfree(all->sets);
+}
+
+/* Descriptors get reused, and only newer kernels list a member's inode. 0 if it is closed. */
+static size_t identity_of(int tid, int fd)
+{
+	AUTO_FREE char *link = read_link("/proc/%d/fd/%d", tid, fd);
+
+	return link ? stbds_hash_string(link, 0) | 1 : 0;
+}
+
+/* True if the member is new. */
+static bool note_member(struct epoll_sets *all, const struct epoll_set *set, struct member *member)
+{
+	size_t identity = identity_of(set->tid, member->key);
+	row_id resource;
+
+	member->present = identity;
+	if (!identity || identity == member->identity)
+		return false;
+	if (member->row)
+		writer_end_member(all->writer, member->row);
+	resource = all->describe(all->context, set->tid, member->key);
+	member->identity = resource ? identity : 0;
+	member->row = resource ? writer_begin_member(all->writer, set->key, resource) : 0;
+	return true;
+}
+
+static void drop_absent(struct epoll_sets *all, struct epoll_set *set)
+{
+	for (ptrdiff_t i = hmlen(set->members); i--;) {
+		struct member member = set->members[i];
+
+		set->members[i].present = false;
+		if (member.present)
+			continue;
+		if (member.row)
+			writer_end_member(all->writer, member.row);
+		(void)hmdel(set->members, member.key);
+	}
+}
+
+static void read_set(struct epoll_sets *all, struct epoll_set *set)
+{
+	AUTO_FREE char *info = read_text("/proc/%d/fdinfo/%d", set->tid, set->fd);
+	int fd, added = 0;
+
+	for_each_line(line, info) {
+		if (sscanf(line, "tfd: %d", &fd) != 1)
+			continue;
+		if (added < MAX_NEW_MEMBERS || hmgeti(set->members, fd) >= 0)
+			added += note_member(all, set, hm_entry(set->members, fd));
+	}
+	drop_absent(all, set);
+}
+
+/* Works on a copy of each set: describing a member drains the ring, which may add sets. */
+void epoll_sets_refresh(struct epoll_sets *all)
+{
+	for (ptrdiff_t i = hmlen(all->sets); i--;) {
+		struct epoll_set set = all->sets[i];
+
+		if (!set.touched || !ration_begin(&set.ration))
+			continue;
+		read_set(all, &set);
+		ration_end(&set.ration);
+		set.touched = false;
+		all->sets[i] = set;
+		if (!hmlen(set.members)) {
+			hmfree(set.members);
+			(void)hmdel(all->sets, set.key);
+		}
+	}
+}

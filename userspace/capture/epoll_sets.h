@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which files are in each epoll that a tracked thread waits on, from /proc/PID/fdinfo. */
+#ifndef SNAG_CAPTURE_EPOLL_SETS_H
+#define SNAG_CAPTURE_EPOLL_SETS_H
+
+#include "base/clock.h"
+#include "store/writer.h"
+
+/* Gives the resource behind a tracked thread's descriptor, or 0. */
+typedef row_id (*describe_fn)(void *context, int tid, int fd);
+
+struct epoll_sets {
+	struct epoll_set *sets;
+	struct writer *writer;
+	describe_fn describe;
+	void *context;
+};
+
+/* Notes that a thread waits on the epoll, so its set is worth reading once more. */
+void epoll_sets_touch(struct epoll_sets *all, row_id epoll, int tid, int fd);
+void epoll_sets_refresh(struct epoll_sets *all);
+void epoll_sets_clear(struct epoll_sets *all);
+
+#endif

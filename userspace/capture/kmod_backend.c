@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Talking to the kernel module through /dev/snag. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "backend.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "module_loader.h"
+#include "policy.h"
+#include "sensor/device.h"
+
+#define DEVICE "/dev/" SNAG_MODULE_NAME
+/* Another snag may be loading the module, or unloading it, at this very moment. */
+#define OPEN_ATTEMPTS 20
+#define OPEN_PAUSE_US 50000
+
+struct kmod_sensor {
+	struct backend backend;
+	int fd;
+	struct ring ring;
+};
+
+static int fail_to_open(int error)
+{
+	if (error == EPERM || error == EACCES)
+		return fail_unprivileged();
+	fail("the module is loaded, but " DEVICE " does not open: %s", strerror(error));
+	return remedy("in a container, pass the host's " DEVICE " in");
+}
+
+static int fail_mismatch(const struct snag_hello *hello)
+{
+	AUTO_FREE char *version = read_text("/sys/module/" SNAG_MODULE_NAME "/version");
+
+	fail("the loaded module (%s) speaks ABI %u, and this snag (" SNAG_VERSION ") speaks ABI %u",
+	     version ? version : "unknown version", hello->abi_version, SNAG_ABI_VERSION);
+	return remedy("run 'rmmod snag', and install snag and its module at one version");
+}
+
+static int greet(int fd, unsigned long request, struct snag_hello *hello)
+{
+	int err;
+
+	hello->abi_version = SNAG_ABI_VERSION;
+	err = ioctl(fd, request, hello) ? errno : 0;
+	if (hello->abi_version != SNAG_ABI_VERSION)
+		return fail_mismatch(hello);
+	if (err == EUSERS) {
+		fail("the module already serves as many readers as it allows");
+		return remedy("stop another snag");
+	}
+	return err ? fail("the module cannot start: %s", strerror(err)) : 0;
+}
+
+static int kmod_check(const struct backend_options *options)
+{
+	AUTO_CLOSE int fd = -1;
+	struct snag_hello hello;
+
+	if (!module_is_loaded())
+		return module_check(options->module_path);
+	fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+	return fd < 0 ? fail_to_open(errno) : greet(fd, SNAG_IOCTL_VERSION, &hello);
+}
+
+static int open_device(const struct backend_options *options)
+{
+	for (int attempt = 1;; attempt++) {
+		int fd;
+
+		if (!module_is_loaded() && module_load(options->module_path))
+			return -1;
+		fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+		if (fd >= 0)
+			return fd;
+		if ((errno != ENOENT && errno != ENODEV) || attempt == OPEN_ATTEMPTS)
+			return fail_to_open(errno);
+		usleep(OPEN_PAUSE_US);
+	}
+}
+
+static void kmod_close(struct backend *backend)
+{
+	struct kmod_sensor *sensor = (struct kmod_sensor *)backend;
+
+	ring_unmap(&sensor->ring);
+	cleanup_fd(&sensor->fd);
+	free(sensor);
+	if (!geteuid())
+		module_release();
+}
+
+static struct backend *kmod_open(const struct backend_options *options)
+{
+	struct kmod_sensor *sensor = xcalloc(1, sizeof(*sensor));
+	struct snag_hello hello;
+
+	sensor->backend.ops = &kmod_backend;
+	sensor->fd = open_device(options);
+	if (sensor->fd < 0 || greet(sensor->fd, SNAG_IOCTL_START, &hello) ||
+	    ring_map(&sensor->ring, sensor->fd, hello.ring_bytes)) {
+		kmod_close(&sensor->backend);
+		return NULL;
+	}
+	return &sensor->backend;
+}
+
+static int kmod_command(struct backend *backend, const struct snag_command *command)
+{
+	int undone = ioctl(((struct kmod_sensor *)backend)->fd, SNAG_IOCTL_COMMAND, command);
+
+	return undone < 0 ? fail("the module refused a command: %s", strerror(errno)) : undone;
+}
+
+static int kmod_enrol(struct backend *backend, const int *pids, size_t count, enum snag_role role)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct snag_command command = { SNAG_COMMAND_ENROL, { pids[i], role } };
+
+		if (kmod_command(backend, &command) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int kmod_drain(struct backend *backend, record_fn take, void *context)
+{
+	return ring_drain(&((struct kmod_sensor *)backend)->ring, take, context);
+}
+
+const struct backend_ops kmod_backend = {
+	.name = "kmod",
+	.title = "the kernel module",
+	.offer = "a module for this kernel is loaded, or can be when needed, which taints the kernel",
+	.check = kmod_check,
+	.open = kmod_open,
+	.command = kmod_command,
+	.enrol = kmod_enrol,
+	.drain = kmod_drain,
+	.close = kmod_close,
+};

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ledger.h"
+
+#include "account.h"
+#include "base/memory.h"
+#include "catalog.h"
+#include "cpu_books.h"
+#include "epoll_sets.h"
+#include "pipe_ends.h"
+#include "roster.h"
+
+struct tenancy {
+	uint64_t tid;
+	uint64_t born_ns;
+};
+
+struct account_entry {
+	struct tenancy key;
+	struct account *account;
+};
+
+struct process {
+	int key;
+	int threads;
+	enum snag_role role;
+};
+
+struct ledger {
+	struct writer *writer;
+	struct roster *roster;
+	struct catalog *catalog;
+	struct cpu_books cpu_books;
+	struct epoll_sets epoll_sets;
+	struct pipe_ends pipe_ends;
+	struct account_entry *accounts;
+	struct process *processes;
+	int *adopted;
+
+	struct snag_cut_record cut;
+	int64_t origin_ns; /* the first cut, or 0 before it */
+	int64_t closed_ns;
+
+	ask_fn ask;
+	void *ask_context;
+	struct snag_name_record answer;
+};
+
+static row_id describe(void *context, int tid, int fd)
+{
+	struct ledger *ledger = context;
+
+	ledger->answer.asked = 0;
+	ledger->ask(ledger->ask_context, tid, fd);
+	if (!ledger->answer.asked || ledger->answer.fd != fd)
+		return 0;
+	return catalog_row(ledger->catalog, &ledger->answer.key);
+}
+
+struct ledger *ledger_new(struct writer *writer, ask_fn ask, void *context)
+{
+	struct ledger *ledger = xcalloc(1, sizeof(*ledger));
+
+	ledger->writer = writer;
+	ledger->roster = roster_new(writer);
+	ledger->catalog = catalog_new(writer);
+	ledger->epoll_sets = (struct epoll_sets){ NULL, writer, describe, ledger };
+	ledger->ask = ask;
+	ledger->ask_context = context;
+	return ledger;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	hm_each(entry, ledger->accounts)
+		account_free(entry->account);
+	hmfree(ledger->accounts);
+	hmfree(ledger->processes);
+	arrfree(ledger->adopted);
+	pipe_ends_clear(&ledger->pipe_ends);
+	epoll_sets_clear(&ledger->epoll_sets);
+	cpu_books_clear(&ledger->cpu_books);
+	catalog_free(ledger->catalog);
+	roster_free(ledger->roster);
+	free(ledger);
+}
+
+static struct account *find_account(struct ledger *ledger, uint32_t tid, uint64_t born_ns)
+{
+	struct tenancy key = { tid, born_ns };
+	struct account_entry *entry = hmgetp_null(ledger->accounts, key);
+
+	return entry ? entry->account : NULL;
+}
+
+static void note_epoll(struct ledger *ledger, uint32_t tid, const struct snag_key *key)
+{
+	if (key->object == SNAG_OBJECT_EPOLL && key->id)
+		epoll_sets_touch(&ledger->epoll_sets, catalog_row(ledger->catalog, key), (int)tid,
+				 (int)(key->id - 1));
+}
+
+static struct wait_row rows_of_key(struct ledger *ledger, uint32_t tid, const struct snag_key *key)
+{
+	note_epoll(ledger, tid, key);
+	return (struct wait_row){
+		.resource = catalog_row(ledger->catalog, key),
+		.waker = roster_peer(ledger->roster, key),
+		.state = key->state,
+		.kind = key->kind,
+		.op = key->op,
+		.how = key->how,
+	};
+}
+
+static void count_thread(struct ledger *ledger, const struct snag_thread_record *record, bool is_new)
+{
+	struct process *process = hm_entry(ledger->processes, (int)record->pid);
+
+	if (!process->role && record->role == SNAG_ROLE_WAKER &&
+	    !(record->flags & SNAG_THREAD_KERNEL))
+		arrput(ledger->adopted, process->key);
+	if (process->role != SNAG_ROLE_TARGET)
+		process->role = record->role;
+	process->threads += is_new - !!(record->flags & SNAG_THREAD_EXITED);
+	if (process->threads <= 0)
+		(void)hmdel(ledger->processes, (int)record->pid);
+}
+
+static void take_thread(struct ledger *ledger, const void *data)
+{
+	const struct snag_thread_record *record = data;
+	struct account *account = find_account(ledger, record->header.owner, record->born_ns);
+	struct wait_row wait;
+
+	if (record->wait.state >= SNAG_NR_STATES || record->role >= SNAG_NR_ROLES ||
+	    (account && !account_is_behind(account, record)))
+		return;
+	count_thread(ledger, record, !account);
+	if (!account) {
+		struct account_entry entry = { { record->header.owner, record->born_ns },
+					       account_new(record) };
+
+		hmputs(ledger->accounts, entry);
+		account = entry.account;
+	}
+	account->row = roster_track(ledger->roster, account->row, record);
+	wait = rows_of_key(ledger, record->header.owner, &record->wait);
+	account_update(account, record, &wait);
+}
+
+static void take_tally(struct ledger *ledger, const void *data)
+{
+	const struct snag_tally_record *record = data;
+	struct account *account;
+	struct wait_row on;
+	struct gain gain;
+
+	if (record->table < NR_THREAD_TABLES) {
+		account = find_account(ledger, record->header.owner, record->born_ns);
+		if (!account || !cells_gain(&account->cells[record->table], record, &gain))
+			return;
+		on = rows_of_key(ledger, record->header.owner, &record->key);
+		account_add(account, record->table, &on, &gain);
+	} else if (record->table < SNAG_NR_TABLES && record->key.object == SNAG_OBJECT_DISK &&
+		   cpu_books_gain(&ledger->cpu_books, record, &gain)) {
+		on = rows_of_key(ledger, 0, &record->key);
+		cpu_books_add_io(&ledger->cpu_books, record->table, &on, &gain);
+	}
+}
+
+static void take_wait_end(struct ledger *ledger, const void *data)
+{
+	const struct snag_wait_end_record *record = data;
+	struct account *account = find_account(ledger, record->header.owner, record->born_ns);
+
+	if (account) {
+		struct wait_row wait = rows_of_key(ledger, record->header.owner, &record->key);
+
+		account_end_wait(account, record, &wait);
+	}
+}
+
+static void take_name(struct ledger *ledger, const void *data)
+{
+	const struct snag_name_record *record = data;
+
+	catalog_learn(ledger->catalog, record);
+	if (record->asked)
+		ledger->answer = *record;
+	else
+		note_epoll(ledger, record->header.owner, &record->key);
+	if (record->header.type == SNAG_RECORD_FILE_NAME && record->key.object == SNAG_OBJECT_PIPE)
+		pipe_ends_want(&ledger->pipe_ends, catalog_name(ledger->catalog, &record->key),
+			       catalog_row(ledger->catalog, &record->key));
+}
+
+static void take_task_name(struct ledger *ledger, const void *record)
+{
+	roster_name(ledger->roster, record);
+}
+
+static void take_losses(struct ledger *ledger, const void *record)
+{
+	cpu_books_add_losses(&ledger->cpu_books, record);
+}
+
+static void take_cut(struct ledger *ledger, const void *record)
+{
+	ledger->cut = *(const struct snag_cut_record *)record;
+}
+
+static const struct {
+	size_t size;
+	void (*take)(struct ledger *ledger, const void *record);
+} takers[SNAG_NR_RECORD_TYPES] = {
+	[SNAG_RECORD_CUT] = { sizeof(struct snag_cut_record), take_cut },
+	[SNAG_RECORD_THREAD] = { sizeof(struct snag_thread_record), take_thread },
+	[SNAG_RECORD_TALLY] = { sizeof(struct snag_tally_record), take_tally },
+	[SNAG_RECORD_WAIT_END] = { sizeof(struct snag_wait_end_record), take_wait_end },
+	[SNAG_RECORD_TASK_NAME] = { sizeof(struct snag_task_name_record), take_task_name },
+	[SNAG_RECORD_OBJECT_NAME] = { sizeof(struct snag_name_record), take_name },
+	[SNAG_RECORD_FILE_NAME] = { sizeof(struct snag_file_name_record), take_name },
+	[SNAG_RECORD_SOCKET_NAME] = { sizeof(struct snag_socket_name_record), take_name },
+	[SNAG_RECORD_LOSSES] = { sizeof(struct snag_losses_record), take_losses },
+};
+
+void ledger_take(void *ledger, const void *record, size_t size)
+{
+	const struct snag_header *header = record;
+
+	if (size >= sizeof(*header) && header->type < SNAG_NR_RECORD_TYPES &&
+	    takers[header->type].take && size >= takers[header->type].size)
+		takers[header->type].take(ledger, record);
+}
+
+const struct snag_cut_record *ledger_cut(const struct ledger *ledger)
+{
+	return &ledger->cut;
+}
+
+static void close_accounts(struct ledger *ledger, struct writer *writer, int64_t to_ns)
+{
+	for (ptrdiff_t i = hmlen(ledger->accounts); i--;) {
+		struct account_entry entry = ledger->accounts[i];
+		struct account *account = entry.account;
+
+		if (!account_close(account, writer, ledger->closed_ns, to_ns))
+			continue;
+		roster_untrack(ledger->roster, (int)account->latest.pid, (int)entry.key.tid,
+			       account->row);
+		account_free(account);
+		(void)hmdel(ledger->accounts, entry.key);
+	}
+}
+
+int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns)
+{
+	struct writer *writer = ledger->origin_ns ? ledger->writer : NULL;
+	int64_t from_ns = ledger->closed_ns, to_ns = (int64_t)ledger->cut.cut_ns;
+
+	if (to_ns <= from_ns)
+		return 0;
+	close_accounts(ledger, writer, to_ns);
+	cpu_books_close(&ledger->cpu_books, writer);
+	roster_age(ledger->roster);
+	catalog_age(ledger->catalog);
+	ledger->closed_ns = to_ns;
+	if (writer)
+		return writer_commit(writer, from_ns - ledger->origin_ns, to_ns - ledger->origin_ns,
+				     cut_wall_ns);
+	ledger->origin_ns = to_ns;
+	return 0;
+}
+
+void ledger_look_around(struct ledger *ledger)
+{
+	AUTO_ARRAY int *pids = NULL;
+
+	epoll_sets_refresh(&ledger->epoll_sets);
+	if (!pipe_ends_due(&ledger->pipe_ends))
+		return;
+	hm_each(process, ledger->processes)
+		arrput(pids, process->key);
+	pipe_ends_look(&ledger->pipe_ends, pids, ledger->writer);
+}
+
+enum snag_role ledger_role_of(struct ledger *ledger, int pid)
+{
+	const struct process *process = hmgetp_null(ledger->processes, pid);
+
+	return process ? process->role : SNAG_ROLE_BYSTANDER;
+}
+
+int ledger_count_processes(const struct ledger *ledger, enum snag_role role)
+{
+	int count = 0;
+
+	hm_each(process, ledger->processes)
+		count += process->role == role;
+	return count;
+}
+
+int *ledger_take_adopted(struct ledger *ledger)
+{
+	int *adopted = ledger->adopted;
+
+	ledger->adopted = NULL;
+	return adopted;
+}

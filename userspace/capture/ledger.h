@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the sensor's records into a recording's rows, one interval at a time. */
+#ifndef SNAG_CAPTURE_LEDGER_H
+#define SNAG_CAPTURE_LEDGER_H
+
+#include <stddef.h>
+
+#include "sensor/abi.h"
+#include "store/writer.h"
+
+/* Has the sensor name a descriptor, and feeds its answer to ledger_take(). */
+typedef void (*ask_fn)(void *context, int tid, int fd);
+
+struct ledger;
+
+struct ledger *ledger_new(struct writer *writer, ask_fn ask, void *context);
+void ledger_free(struct ledger *ledger);
+
+/* A record_fn. Skips what it does not know, so that a sensor may send more. */
+void ledger_take(void *ledger, const void *record, size_t size);
+/* The last cut that it took. */
+const struct snag_cut_record *ledger_cut(const struct ledger *ledger);
+/* Ends the interval at that cut. The first call only starts the recording. */
+int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns);
+/* Reads from /proc what the sensor cannot tell: epoll sets and the ends of pipes. */
+void ledger_look_around(struct ledger *ledger);
+
+/* Of the processes that have a live, tracked thread. */
+enum snag_role ledger_role_of(struct ledger *ledger, int pid);
+int ledger_count_processes(const struct ledger *ledger, enum snag_role role);
+/* Hands over the array of processes that one thread has joined since the last call. */
+int *ledger_take_adopted(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "module_loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/program.h"
+#include "policy.h"
+#include "sensor/device.h"
+
+#define PARAMETERS "transient=1"
+#define SIGNATURE_MARK "~Module signature appended~\n"
+#define VERMAGIC "vermagic="
+
+static const char *kernel_release(void)
+{
+	static struct utsname host;
+
+	uname(&host);
+	return host.release;
+}
+
+bool module_is_loaded(void)
+{
+	return path_exists("/sys/module/" SNAG_MODULE_NAME);
+}
+
+static int fail_unsigned(void)
+{
+	fail("the kernel loads only modules signed with a key that it trusts (Secure Boot), "
+	     "and snag.ko is not");
+	return remedy("let DKMS sign it, enrol that key with "
+		      "'mokutil --import /var/lib/dkms/mok.pub', and reboot");
+}
+
+static int fail_not_built(void)
+{
+	const char *release = kernel_release();
+
+	if (path_exists("/lib/modules/%s/build/Makefile", release)) {
+		fail("no snag module is built for kernel %s", release);
+		return remedy("install snag-dkms, or run 'dkms autoinstall' if it is installed");
+	}
+	fail("no snag module is built for kernel %s, and its headers are missing", release);
+	return remedy("install %s-%s and snag-dkms, or a prebuilt module package",
+		      path_exists("/etc/debian_version") ? "linux-headers" : "kernel-devel",
+		      release);
+}
+
+static int check_image(const char *path, const char *image, size_t size)
+{
+	AUTO_FREE char *wanted = format(VERMAGIC "%s ", kernel_release());
+
+	if (!memmem(image, size, VERMAGIC, strlen(VERMAGIC))) {
+		fail("%s is not a kernel module", path);
+		return remedy("give an uncompressed snag.ko");
+	}
+	if (!memmem(image, size, wanted, strlen(wanted))) {
+		fail("%s was not built for kernel %s", path, kernel_release());
+		return remedy("rebuild it with 'make kmod'");
+	}
+	if (modules_need_signatures() &&
+	    !memmem(image, size, SIGNATURE_MARK, strlen(SIGNATURE_MARK)))
+		return fail_unsigned();
+	return 0;
+}
+
+/* Gives a descriptor, so that what is loaded is what was checked. */
+static int open_file(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), err;
+	struct stat facts;
+	void *image;
+
+	if (fd < 0) {
+		fail("cannot read %s: %s", path, strerror(errno));
+		return remedy("check the path");
+	}
+	fstat(fd, &facts);
+	image = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	err = image == MAP_FAILED ? check_image(path, "", 0) :
+				    check_image(path, image, facts.st_size);
+	if (image != MAP_FAILED)
+		munmap(image, facts.st_size);
+	if (!err)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Root runs the program on its owner's word, so a module beside it must be theirs too. */
+static int open_beside_program(void)
+{
+	AUTO_FREE char *program = read_link("/proc/self/exe"), *path = NULL;
+	struct stat own, module;
+	int fd;
+
+	if (!program || stat(program, &own))
+		return -1;
+	path = format("%s/" SNAG_MODULE_NAME ".ko", dirname(program));
+	fd = open_file(path);
+	if (fd < 0 || (!fstat(fd, &module) && !(module.st_mode & S_IWOTH) &&
+		       (!module.st_uid || module.st_uid == own.st_uid)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool modinfo_has(const char *field)
+{
+	const char *const argv[] = { "modinfo", "-F", field, SNAG_MODULE_NAME, NULL };
+	AUTO_FREE char *output = NULL;
+
+	return !run_program(argv, &output) && *output;
+}
+
+/* Sets *fd to the module's file, or to -1 for the one that modprobe knows. */
+static int find_module(const char *named_path, int *fd)
+{
+	if (!has_capability(CAP_SYS_ADMIN) || !has_capability(CAP_SYS_MODULE))
+		return fail_unprivileged();
+	if (!path_exists("/proc/modules")) {
+		fail("this kernel was built without support for modules");
+		return remedy("use another sensor");
+	}
+	if (modules_are_disabled()) {
+		fail("kernel.modules_disabled is set, so no module loads until the next boot");
+		return remedy("list snag in /etc/modules-load.d, to load it before that is set");
+	}
+	*fd = named_path ? open_file(named_path) : open_beside_program();
+	if (*fd >= 0 || named_path)
+		return *fd < 0 ? -1 : 0;
+	if (!modinfo_has("vermagic"))
+		return fail_not_built();
+	if (modules_need_signatures() && !modinfo_has("signer"))
+		return fail_unsigned();
+	return 0;
+}
+
+int module_check(const char *named_path)
+{
+	AUTO_CLOSE int fd = -1;
+
+	return find_module(named_path, &fd);
+}
+
+/* `reason` holds an errno's text, which is all that modprobe passes on. */
+static int fail_refused(const char *reason)
+{
+	if (strstr(reason, strerror(EKEYREJECTED)) || strstr(reason, strerror(ENOKEY)) ||
+	    (modules_need_signatures() && strstr(reason, strerror(EPERM))))
+		return fail_unsigned();
+	if (selinux_enforces() && strstr(reason, strerror(EACCES))) {
+		fail("SELinux does not let snag.ko be loaded");
+		return remedy("install it under /lib/modules and run 'restorecon' on it");
+	}
+	fail("the kernel refused snag.ko: %s", reason);
+	return remedy("'dmesg | tail' has the kernel's reason");
+}
+
+static int modprobe(void)
+{
+	const char *const argv[] = { "modprobe", SNAG_MODULE_NAME, PARAMETERS, NULL };
+	AUTO_FREE char *output = NULL;
+
+	return run_program(argv, &output) ? fail_refused(output ? output : "no modprobe") : 0;
+}
+
+int module_load(const char *named_path)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (find_module(named_path, &fd))
+		return -1;
+	if (fd < 0) {
+		if (modprobe())
+			return -1;
+	} else if (syscall(SYS_finit_module, fd, PARAMETERS, 0) && errno != EEXIST) {
+		return fail_refused(strerror(errno));
+	}
+	say("loaded the kernel module, which taints the kernel; it is unloaded afterwards");
+	return 0;
+}
+
+void module_release(void)
+{
+	if (!file_says("/sys/module/" SNAG_MODULE_NAME "/parameters/transient", "Y"))
+		return;
+	if (syscall(SYS_delete_module, SNAG_MODULE_NAME, O_NONBLOCK) && errno != EWOULDBLOCK &&
+	    errno != ENOENT && errno != EBUSY)
+		say("cannot unload the kernel module: %s; run 'rmmod snag'", strerror(errno));
+}

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recorder.h"
+
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "child.h"
+#include "host_facts.h"
+#include "ledger.h"
+
+/* The sensor cannot wake its reader. This soon, a descriptor is usually still open to be named. */
+#define POLL_NS (50 * NS_PER_MS)
+/* How many processes are tracked at once only because they wake a tracked thread. */
+#define MAX_WAKER_PROCESSES 256
+/* A slot that is still changing after this many tries is reported in the next interval. */
+#define SWEEP_ATTEMPTS 64
+
+struct recorder {
+	const struct record_options *options;
+	struct backend *backend;
+	struct ledger *ledger;
+	sigset_t signals, original_mask;
+	pid_t child; /* while it runs */
+	struct ration rescans;
+	int intervals;
+};
+
+static int drain(struct recorder *recorder)
+{
+	return recorder->backend->ops->drain(recorder->backend, ledger_take, recorder->ledger);
+}
+
+/* Repeats a command while it leaves something undone, and takes in what it sent. */
+static int command(struct recorder *recorder, enum snag_command_op op, uint64_t first,
+		   uint64_t second)
+{
+	struct snag_command command = { op, { first, second } };
+	int undone = 1;
+
+	for (int attempt = 0; undone && attempt < SWEEP_ATTEMPTS; attempt++) {
+		undone = recorder->backend->ops->command(recorder->backend, &command);
+		if (undone < 0 || drain(recorder))
+			return -1;
+	}
+	return 0;
+}
+
+static void ask(void *recorder, int tid, int fd)
+{
+	command(recorder, SNAG_COMMAND_DESCRIBE, tid, fd);
+}
+
+static int enrol(struct recorder *recorder, const int *pids, enum snag_role role)
+{
+	if (arrlen(pids) && recorder->backend->ops->enrol(recorder->backend, pids, arrlen(pids), role))
+		return -1;
+	return drain(recorder);
+}
+
+/* With `again`, also the processes that are targets already, for threads that a walk missed. */
+static int enrol_targets(struct recorder *recorder, bool again)
+{
+	AUTO_ARRAY int *found = NULL, *pids = NULL;
+
+	/* Targets that were there at the start may be gone by now. */
+	target_find(&recorder->options->target, &found);
+	arr_each(pid, found) {
+		if (again || ledger_role_of(recorder->ledger, *pid) != SNAG_ROLE_TARGET)
+			arrput(pids, *pid);
+	}
+	return enrol(recorder, pids, SNAG_ROLE_TARGET);
+}
+
+static bool has_several_threads(int pid)
+{
+	AUTO_FREE char *path = format("/proc/%d/task", pid);
+	struct stat facts;
+
+	return !stat(path, &facts) && facts.st_nlink > 3;
+}
+
+/* The sensor adopts just the thread that woke someone. */
+static int enrol_wakers(struct recorder *recorder)
+{
+	AUTO_ARRAY int *adopted = ledger_take_adopted(recorder->ledger), *pids = NULL;
+	int wakers = ledger_count_processes(recorder->ledger, SNAG_ROLE_WAKER);
+
+	arr_each(pid, adopted) {
+		if (has_several_threads(*pid))
+			arrput(pids, *pid);
+	}
+	if (enrol(recorder, pids, SNAG_ROLE_WAKER))
+		return -1;
+	return command(recorder, SNAG_COMMAND_ALLOW, MAX(MAX_WAKER_PROCESSES - wakers, 0), 0);
+}
+
+static int close_interval(struct recorder *recorder)
+{
+	const struct snag_cut_record *cut = ledger_cut(recorder->ledger);
+	int64_t cut_wall_ns = wall_ns();
+	int err = command(recorder, SNAG_COMMAND_CUT, 0, 0);
+
+	for (uint32_t slot = 0; !err && slot < cut->slots; slot += SNAG_SWEEP_BATCH)
+		err = command(recorder, SNAG_COMMAND_SWEEP_THREADS, slot, 0);
+	for (uint32_t cpu = 0; !err && cpu < cut->cpus; cpu++)
+		err = command(recorder, SNAG_COMMAND_SWEEP_CPU, cpu, 0);
+	return err ? err : ledger_close_interval(recorder->ledger, cut_wall_ns);
+}
+
+static int rescan(struct recorder *recorder)
+{
+	int err;
+
+	if (!target_can_grow(&recorder->options->target) || !ration_begin(&recorder->rescans))
+		return 0;
+	err = enrol_targets(recorder, false);
+	ration_end(&recorder->rescans);
+	return err;
+}
+
+static bool target_is_gone(struct recorder *recorder)
+{
+	if (recorder->options->target.form != TARGET_COMMAND)
+		return !ledger_count_processes(recorder->ledger, SNAG_ROLE_TARGET);
+	if (recorder->child && child_has_exited(recorder->child))
+		recorder->child = 0;
+	return !recorder->child;
+}
+
+/* True if a signal asks to stop. */
+static bool pause_until(struct recorder *recorder, int64_t until_ns)
+{
+	int64_t ns = MIN(MAX(until_ns - monotonic_ns(), 0), POLL_NS);
+	struct timespec timeout = { .tv_nsec = ns };
+	int signal = sigtimedwait(&recorder->signals, NULL, &timeout);
+
+	return signal > 0 && signal != SIGCHLD;
+}
+
+/* Gives 1 if the recording should end here. */
+static int attend_until(struct recorder *recorder, int64_t until_ns)
+{
+	do {
+		bool stopping = pause_until(recorder, until_ns);
+
+		if (drain(recorder) || enrol_wakers(recorder))
+			return -1;
+		if (stopping || target_is_gone(recorder))
+			return 1;
+		if (monotonic_ns() < until_ns)
+			ledger_look_around(recorder->ledger);
+	} while (monotonic_ns() < until_ns);
+	return 0;
+}
+
+static int run(struct recorder *recorder)
+{
+	int64_t interval_ns = recorder->options->interval_ns, start_ns = monotonic_ns();
+	int64_t duration_ns = recorder->options->duration_ns ?: INT64_MAX;
+
+	for (;;) {
+		/* Intervals that were missed, say while stopped, are not made up for. */
+		int64_t due_ns = ((monotonic_ns() - start_ns) / interval_ns + 1) * interval_ns;
+		int ending = attend_until(recorder, start_ns + MIN(due_ns, duration_ns));
+
+		if (ending < 0 || close_interval(recorder))
+			return -1;
+		recorder->intervals++;
+		if (ending || due_ns >= duration_ns)
+			return 0;
+		if (rescan(recorder))
+			return -1;
+	}
+}
+
+static int start_target(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	if (options->target.form == TARGET_COMMAND) {
+		recorder->child = child_start(options->target.command, options->stdout_is_taken,
+					      &recorder->original_mask);
+		return recorder->child < 0 ? -1 : 0;
+	}
+	if (!target_is_gone(recorder))
+		return 0;
+	fail("the target has exited");
+	return remedy("name a process that is running");
+}
+
+/* The second enrolment finds whoever was born to a thread that the first had yet to reach. */
+static int start(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	AUTO_FREE char *target = target_describe(&options->target);
+
+	if (command(recorder, SNAG_COMMAND_CONFIGURE, getpid(),
+		    options->target.form == TARGET_COMMAND) ||
+	    enrol_wakers(recorder) || enrol_targets(recorder, true) ||
+	    enrol_targets(recorder, true) || close_interval(recorder) || start_target(recorder))
+		return -1;
+	if (options->duration_ns)
+		say("recording %s for %g s", target, (double)options->duration_ns / NS_PER_S);
+	else
+		say("recording %s until it exits, or Ctrl-C", target);
+	return 0;
+}
+
+static void write_facts(const struct recorder *recorder, struct writer *writer)
+{
+	AUTO_FREE char *target = target_describe(&recorder->options->target);
+	AUTO_FREE char *interval = format("%lld", (long long)recorder->options->interval_ns);
+
+	writer_fact(writer, "snag_version", SNAG_VERSION);
+	writer_fact(writer, "backend", recorder->backend->ops->name);
+	writer_fact(writer, "target", target);
+	writer_fact(writer, "interval_ns", interval);
+	write_host_facts(writer);
+}
+
+static int fill(struct recorder *recorder, struct recording *recording)
+{
+	struct writer *writer = writer_open(recording);
+	int err;
+
+	recorder->ledger = ledger_new(writer, ask, recorder);
+	write_facts(recorder, writer);
+	err = start(recorder) || run(recorder);
+	ledger_free(recorder->ledger);
+	if (!err && recorder->child && !target_is_gone(recorder))
+		say("the command is still running, as process %d", recorder->child);
+	return writer_close(writer) || err ? -1 : 0;
+}
+
+static struct recording *record_with_backend(struct recorder *recorder)
+{
+	struct recording *recording =
+		recording_create(recorder->options->path, recorder->options->replace);
+
+	if (!recording || !fill(recorder, recording))
+		return recording;
+	if (recorder->intervals)
+		recording_close(recording);
+	else
+		recording_discard(recording);
+	return NULL;
+}
+
+/* Held from before the module is loaded until it is unloaded, so that none leaves it behind. */
+static void hold_signals(struct recorder *recorder)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	struct sigaction action;
+
+	sigemptyset(&recorder->signals);
+	sigaddset(&recorder->signals, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
+		/* Under nohup, a hang-up is not a reason to stop. */
+		if (stops[i] != SIGHUP ||
+		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
+			sigaddset(&recorder->signals, stops[i]);
+	}
+	sigprocmask(SIG_BLOCK, &recorder->signals, &recorder->original_mask);
+}
+
+static void release_signals(struct recorder *recorder)
+{
+	const struct timespec no_wait = { 0 };
+
+	while (sigtimedwait(&recorder->signals, NULL, &no_wait) > 0)
+		;
+	sigprocmask(SIG_SETMASK, &recorder->original_mask, NULL);
+}
+
+struct recording *record(const struct record_options *options)
+{
+	struct recorder recorder = { .options = options };
+	struct recording *recording = NULL;
+	AUTO_ARRAY int *pids = NULL;
+
+	/* Mistakes are cheap to find before a sensor is loaded. */
+	if (target_find(&options->target, &pids) ||
+	    (options->path && recording_check_path(options->path, options->replace)))
+		return NULL;
+	hold_signals(&recorder);
+	recorder.backend = backend_open(&options->backend);
+	if (recorder.backend) {
+		recording = record_with_backend(&recorder);
+		recorder.backend->ops->close(recorder.backend);
+	}
+	release_signals(&recorder);
+	return recording;
+}

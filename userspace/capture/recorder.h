@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One recording from start to end: the sensor, the targets, the intervals and the file. */
+#ifndef SNAG_CAPTURE_RECORDER_H
+#define SNAG_CAPTURE_RECORDER_H
+
+#include "backend.h"
+#include "store/recording.h"
+#include "targets.h"
+
+struct record_options {
+	struct target target;
+	struct backend_options backend;
+	int64_t duration_ns; /* 0 for no limit */
+	int64_t interval_ns;
+	const char *path; /* NULL for a recording that is not kept */
+	bool replace;
+	bool stdout_is_taken; /* a COMMAND then writes to stderr */
+};
+
+/*
+ * Records until the time is up, the target exits or a signal asks to stop.
+ * Gives the recording, still open. A failure before any data leaves no file.
+ */
+struct recording *record(const struct record_options *options);
+
+#endif

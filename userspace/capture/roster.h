@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Who each thread id stands for at present: tracked threads, and the peers that
+ * wake them, take their CPU or share their disk. An id that is reused gets a new row.
+ */
+#ifndef SNAG_CAPTURE_ROSTER_H
+#define SNAG_CAPTURE_ROSTER_H
+
+#include "sensor/abi.h"
+#include "store/writer.h"
+
+struct roster;
+
+struct roster *roster_new(struct writer *writer);
+void roster_free(struct roster *roster);
+
+/* Brings a tracked thread's row up to date. `row` is 0 on first sight. */
+row_id roster_track(struct roster *roster, row_id row, const struct snag_thread_record *record);
+void roster_name(struct roster *roster, const struct snag_task_name_record *record);
+/* The row of a key's peer, or 0 if that is an interrupt or the idle task. */
+row_id roster_peer(struct roster *roster, const struct snag_key *key);
+/* Once an interval: forgets those who have not been heard of for long. */
+void roster_age(struct roster *roster);
+/* A tracked thread is remembered until this. */
+void roster_untrack(struct roster *roster, int pid, int tid, row_id row);
+
+#endif

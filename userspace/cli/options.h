@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command line of any command. Each says which groups of flags it takes. */
+#ifndef SNAG_CLI_OPTIONS_H
+#define SNAG_CLI_OPTIONS_H
+
+#include "analysis/diagnosis.h"
+#include "capture/recorder.h"
+
+enum flag_group {
+	FLAGS_COMMON = 1 << 0,
+	FLAGS_JSON = 1 << 1,
+	FLAGS_SENSOR = 1 << 2,
+	FLAGS_RECORD = 1 << 3,
+	FLAGS_PERIODS = 1 << 4,
+};
+
+struct options {
+	struct record_options record;
+	struct diagnosis_options diagnosis;
+	bool json;
+	bool help;
+	const char *recording_flag; /* the name of one that only makes sense when recording */
+	char **operands; /* an array */
+};
+
+/* argv[0] is the command's name. Free the options either way. */
+int parse_options(int argc, char **argv, unsigned int groups, struct options *options);
+void options_free(struct options *options);
+void print_flags(unsigned int groups);
+
+#endif

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "command.h"
+
+static enum outcome run(const struct options *options)
+{
+	struct recording *recording;
+
+	if (options->operands)
+		return misuse(&record_command, "unexpected argument '%s' (a command goes after --)",
+			      options->operands[0]);
+	if (!options->record.target.form)
+		return misuse(&record_command, "no target is given, such as -p PID");
+	if (!options->record.path)
+		return misuse(&record_command, "no output is given with -o FILE");
+	recording = record(&options->record);
+	if (!recording || recording_close(recording))
+		return FAILED;
+	say("wrote %s", options->record.path);
+	return DONE;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.purpose = "Record until the time is up, the target exits or Ctrl-C",
+	.usage = "record [-d TIME] [-i TIME] -o FILE TARGET",
+	.example = "sudo snag record --unit mariadb -d 5m -o slow.snag",
+	.flags = FLAGS_RECORD | FLAGS_SENSOR,
+	.run = run,
+};

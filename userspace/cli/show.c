@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/assets.h"
+#include "command.h"
+#include "present/table.h"
+#include "store/sql.h"
+
+static int show(struct recording *recording, const char *table, bool json)
+{
+	AUTO_FINALIZE sqlite3_stmt *rows = sql_prepare(recording->db, asset_tables_sql, table);
+
+	if (!rows || (json ? print_table_json(rows) : print_table_text(rows, true)) != SQLITE_DONE)
+		return recording_fail(recording);
+	return 0;
+}
+
+static enum outcome run(const struct options *options)
+{
+	struct recording *recording;
+	int err;
+
+	if (arrlen(options->operands) != 2)
+		return misuse(&show_command, "a table and a recording are needed");
+	if (!sql_has(asset_tables_sql, options->operands[0]))
+		return misuse(&show_command, "there is no table '%s'", options->operands[0]);
+	recording = recording_open(options->operands[1]);
+	err = !recording || show(recording, options->operands[0], options->json);
+	recording_close(recording);
+	return err ? FAILED : DONE;
+}
+
+const struct command show_command = {
+	.name = "show",
+	.purpose = "Print a recording's totals as a table",
+	.usage = "show threads|waits|disks|calls FILE",
+	.example = "snag show waits slow.snag",
+	.flags = FLAGS_JSON,
+	.run = run,
+};

@@ -1,0 +1,24 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+-- The tables of `snag show`. As text, a column whose name ends in _ns is a duration.
+
+-- name: threads
+SELECT pid, tid, comm, sum(run_ns) AS run_ns, sum(runqueue_ns) AS runqueue_ns,
+	sum(sleep_ns) AS sleep_ns, sum(block_ns) AS block_ns, sum(iowait_ns) AS iowait_ns
+FROM thread_states GROUP BY pid, tid, comm
+ORDER BY sum(run_ns + runqueue_ns + block_ns) DESC, tid;
+
+-- name: waits
+SELECT pid, tid, comm, kind, sum(wait_ns) AS wait_ns, sum(count) AS count, how,
+	waker_pid, waker_tid, waker_comm, resource
+FROM waits GROUP BY pid, tid, comm, kind, resource, how, waker_pid, waker_tid, waker_comm
+ORDER BY sum(count) <= 1, sum(wait_ns) DESC, tid;
+
+-- name: disks
+SELECT device, pid, tid, comm, op, sum(sectors) AS sectors, sum(requests) AS requests,
+	sum(latency_ns) / sum(timed) AS mean_latency_ns
+FROM block_io GROUP BY device, pid, tid, comm, op
+ORDER BY device, sum(sectors) DESC, tid;
+
+-- name: calls
+SELECT pid, tid, layer, name, sum(count) AS count, sum(total_ns) AS total_ns
+FROM calls GROUP BY pid, tid, layer, name ORDER BY sum(total_ns) DESC, tid;

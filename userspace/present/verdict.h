@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A diagnosis on stdout, for people and for programs. */
+#ifndef SNAG_PRESENT_VERDICT_H
+#define SNAG_PRESENT_VERDICT_H
+
+#include "analysis/diagnosis.h"
+
+void print_verdict_text(const struct diagnosis *diagnosis);
+void print_verdict_json(const struct diagnosis *diagnosis);
+
+#endif

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/assets.h"
+#include "base/error.h"
+#include "sql.h"
+
+#define APPLICATION_ID 0x736e6167 /* "snag" */
+/* The recorder holds the file only for the moment of a commit. */
+#define READER_PATIENCE_MS 5000
+
+static struct recording *recording_new(const char *name)
+{
+	struct recording *recording = xcalloc(1, sizeof(*recording));
+
+	recording->name = xstrdup(name);
+	recording->fd = -1;
+	return recording;
+}
+
+/* SQLite gives some names, such as ":memory:" and "file:...", a meaning of its own. */
+static int open_database(struct recording *recording, const char *path)
+{
+	AUTO_FREE char *plain = format("%s%s", !*path || *path == '/' ? "" : "./", path);
+
+	return sqlite3_open_v2(plain, &recording->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+			       NULL);
+}
+
+static int fail_to_create(const char *path, int error)
+{
+	if (error == EEXIST) {
+		fail("%s already exists", path);
+		return remedy("name another file with -o, or replace it with --force");
+	}
+	fail("cannot write %s: %s", path, strerror(error));
+	return remedy("name a file in a writable directory with -o");
+}
+
+int recording_check_path(const char *path, bool replace)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	struct stat facts;
+
+	if (!*path)
+		return fail_to_create("''", ENOENT);
+	if (!lstat(path, &facts)) {
+		if (!S_ISREG(facts.st_mode)) {
+			fail("%s exists and is not a regular file", path);
+			return remedy("name another file with -o");
+		}
+		if (!replace)
+			return fail_to_create(path, EEXIST);
+	}
+	return access(dirname(copy), W_OK) ? fail_to_create(path, errno) : 0;
+}
+
+static void give_to_sudo_user(int fd)
+{
+	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
+
+	if (geteuid() || !uid || !gid)
+		return;
+	if (fchown(fd, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10)))
+		say("the recording stays root's: %s", strerror(errno));
+}
+
+static int create_file(struct recording *recording, const char *path, bool replace)
+{
+	if (recording_check_path(path, replace))
+		return -1;
+	if (replace)
+		unlink(path);
+	recording->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (recording->fd < 0)
+		return fail_to_create(path, errno);
+	give_to_sudo_user(recording->fd);
+	return 0;
+}
+
+/* Nothing is synced until the end: the disk may be the very one under study. */
+static int create_schema(sqlite3 *db)
+{
+	AUTO_FREE char *script = format("PRAGMA synchronous = OFF; BEGIN;"
+					"PRAGMA application_id = %d; PRAGMA user_version = %d;"
+					"%s %s COMMIT;",
+					APPLICATION_ID, RECORDING_FORMAT, asset_schema_sql,
+					asset_views_sql);
+
+	return sqlite3_exec(db, script, NULL, NULL, NULL);
+}
+
+struct recording *recording_create(const char *path, bool replace)
+{
+	struct recording *recording = recording_new(path ? path : "the recording");
+
+	if (path && create_file(recording, path, replace)) {
+		recording_close(recording);
+		return NULL;
+	}
+	if (open_database(recording, path ? path : "") || create_schema(recording->db)) {
+		fail("cannot write %s: %s", recording->name, sqlite3_errmsg(recording->db));
+		remedy("name a file on a local disk with free space with -o");
+		recording_discard(recording);
+		return NULL;
+	}
+	return recording;
+}
+
+static int fail_not_recording(const char *name)
+{
+	fail("%s is not a snag recording", name);
+	return remedy("give a file that 'snag record' made");
+}
+
+int recording_fail(const struct recording *recording)
+{
+	if (sqlite3_errcode(recording->db) == SQLITE_NOTADB)
+		return fail_not_recording(recording->name);
+	fail("cannot read %s: %s", recording->name, sqlite3_errmsg(recording->db));
+	return remedy("it may be damaged or cut short: fetch it again");
+}
+
+static int check_format(const struct recording *recording)
+{
+	AUTO_FINALIZE sqlite3_stmt *header = NULL;
+	int version;
+
+	sqlite3_prepare_v2(recording->db, "SELECT * FROM pragma_application_id, pragma_user_version",
+			   -1, &header, NULL);
+	if (!header || sqlite3_step(header) != SQLITE_ROW)
+		return recording_fail(recording);
+	version = sqlite3_column_int(header, 1);
+	if (sqlite3_column_int(header, 0) != APPLICATION_ID || version < 1)
+		return fail_not_recording(recording->name);
+	if (version > RECORDING_FORMAT) {
+		fail("%s has format %d, and this snag reads up to format %d", recording->name,
+		     version, RECORDING_FORMAT);
+		return remedy("upgrade snag");
+	}
+	return 0;
+}
+
+static int check_readable(const char *path)
+{
+	struct stat facts;
+
+	if (stat(path, &facts) || access(path, R_OK)) {
+		int error = errno;
+
+		fail("cannot read %s: %s", path, strerror(error));
+		return remedy(error == EACCES ? "run snag as its owner" : "check the path");
+	}
+	return S_ISREG(facts.st_mode) ? 0 : fail_not_recording(path);
+}
+
+/* Opened for writing where that is allowed, so that SQLite can undo a commit that was cut off. */
+static int open_to_read(struct recording *recording)
+{
+	if (check_readable(recording->name))
+		return -1;
+	if (open_database(recording, recording->name))
+		return recording_fail(recording);
+	sqlite3_busy_timeout(recording->db, READER_PATIENCE_MS);
+	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_limit(recording->db, SQLITE_LIMIT_ATTACHED, 0);
+	/* One transaction, so that a file that is still being recorded reads as of one moment. */
+	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))
+		return recording_fail(recording);
+	return check_format(recording);
+}
+
+struct recording *recording_open(const char *path)
+{
+	struct recording *recording = recording_new(path);
+
+	if (!open_to_read(recording))
+		return recording;
+	recording_close(recording);
+	return NULL;
+}
+
+int recording_close(struct recording *recording)
+{
+	int err = 0;
+
+	if (!recording)
+		return 0;
+	sqlite3_close(recording->db);
+	if (recording->fd >= 0) {
+		if (fsync(recording->fd))
+			err = fail_to_create(recording->name, errno);
+		close(recording->fd);
+	}
+	free(recording->name);
+	free(recording);
+	return err;
+}
+
+void recording_discard(struct recording *recording)
+{
+	if (recording->fd >= 0)
+		unlink(recording->name);
+	recording_close(recording);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A recording's file: making one, opening one, and telling it from any other file. */
+#ifndef SNAG_STORE_RECORDING_H
+#define SNAG_STORE_RECORDING_H
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+#define RECORDING_FORMAT 1
+
+struct recording {
+	sqlite3 *db;
+	char *name; /* for messages */
+	int fd; /* of a file that is being written; else -1 */
+};
+
+/* Whether recording_create() is likely to work, without touching anything. */
+int recording_check_path(const char *path, bool replace);
+/* With a NULL path, the recording is gone once closed. */
+struct recording *recording_create(const char *path, bool replace);
+/* For reading only. */
+struct recording *recording_open(const char *path);
+/* Fails if a new file could not be brought to disk. */
+int recording_close(struct recording *recording);
+/* Closes a new recording and removes its file. */
+void recording_discard(struct recording *recording);
+
+/* Records SQLite's last error as a failure to read. Returns -1. */
+int recording_fail(const struct recording *recording);
+
+#endif

@@ -1,0 +1,97 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+-- The public face of a recording. A name that starts with "_" is private.
+-- States are 0 run, 1 runqueue, 2 sleep, 3 block and 4 iowait.
+
+CREATE VIEW _intervals AS
+SELECT id, start_ns / 1e9 AS t, (end_ns - start_ns) / 1e9 AS span_s FROM ticks;
+
+CREATE VIEW _labels AS
+SELECT id, pid, name || ifnull(' (' || detail || ')', '') AS label FROM resources;
+
+CREATE VIEW _spells AS
+SELECT s.*, z.id AS end_tick, a.start_ns / 1e9 AS t, (z.end_ns - a.start_ns) / 1e9 AS span_s,
+	z.end_ns - a.start_ns AS ns
+FROM spells s
+JOIN ticks a ON a.id = s.first_tick
+JOIN ticks z ON z.id = ifnull(s.last_tick, (SELECT max(id) FROM ticks));
+
+CREATE VIEW _waits AS
+SELECT t, span_s, thread, state, kind, op, resource, waker, how, wait_ns, count
+FROM wait_rows JOIN _intervals i ON i.id = tick
+UNION ALL
+SELECT t, span_s, thread, state, kind, op, resource, waker, how, ns, 0
+FROM _spells WHERE state >= 2;
+
+CREATE VIEW thread_states AS
+SELECT t, span_s, pid, tid, comm, run_ns, runqueue_ns, sleep_ns, block_ns, iowait_ns
+FROM state_rows JOIN _intervals i ON i.id = tick JOIN threads h ON h.id = thread
+UNION ALL
+SELECT t, span_s, pid, tid, comm, ns * (state = 0), ns * (state = 1), ns * (state = 2),
+	ns * (state >= 3), ns * (state = 4)
+FROM _spells JOIN threads h ON h.id = thread;
+
+CREATE VIEW waits AS
+SELECT t, span_s, h.pid AS pid, h.tid AS tid, h.comm AS comm,
+	(SELECT word FROM words WHERE list = 'kind' AND id = w.kind) AS kind,
+	r.label AS resource, k.pid AS waker_pid, k.tid AS waker_tid, wait_ns, count,
+	k.comm AS waker_comm,
+	(SELECT word FROM words WHERE list = 'how' AND id = w.how) AS how,
+	(SELECT word FROM words WHERE list = 'op' AND id = w.op) AS op,
+	(SELECT word FROM words WHERE list = 'state' AND id = w.state) AS state
+FROM _waits w
+JOIN threads h ON h.id = w.thread
+LEFT JOIN threads k ON k.id = w.waker
+LEFT JOIN _labels r ON r.id = w.resource;
+
+CREATE VIEW cpu_waits AS
+SELECT t, span_s, h.pid AS pid, h.tid AS tid, h.comm AS comm, r.label AS cpu,
+	k.pid AS holder_pid, k.tid AS holder_tid, k.comm AS holder_comm, wait_ns, count
+FROM cpu_rows c
+JOIN _intervals i ON i.id = c.tick
+JOIN threads h ON h.id = c.thread
+LEFT JOIN threads k ON k.id = c.holder
+LEFT JOIN _labels r ON r.id = c.cpu;
+
+CREATE VIEW wakes AS
+SELECT t, span_s, h.pid AS pid, tid, comm,
+	(SELECT word FROM words WHERE list = 'kind' AND id = w.kind) AS kind,
+	r.label AS resource, count
+FROM wake_rows w
+JOIN _intervals i ON i.id = w.tick
+JOIN threads h ON h.id = w.thread
+LEFT JOIN _labels r ON r.id = w.resource;
+
+CREATE VIEW _epoll_files AS
+SELECT i.t AS t, i.span_s AS span_s, m.epoll AS epoll, m.resource AS member, w.wait_ns AS wait_ns
+FROM epoll_members m
+JOIN wait_rows w ON w.resource = m.epoll AND w.tick >= m.first_tick
+	AND w.tick <= ifnull(m.last_tick, w.tick)
+JOIN _intervals i ON i.id = w.tick
+UNION ALL
+SELECT a.start_ns / 1e9, (z.end_ns - a.start_ns) / 1e9, m.epoll, m.resource, z.end_ns - a.start_ns
+FROM epoll_members m
+JOIN _spells s ON s.resource = m.epoll
+JOIN ticks a ON a.id = max(s.first_tick, m.first_tick)
+JOIN ticks z ON z.id = min(s.end_tick, ifnull(m.last_tick, s.end_tick))
+WHERE a.id <= z.id;
+
+CREATE VIEW epoll_files AS
+SELECT t, span_s, e.pid AS pid, e.label AS epoll, r.label AS resource, sum(wait_ns) AS wait_ns
+FROM _epoll_files f JOIN _labels e ON e.id = f.epoll JOIN _labels r ON r.id = f.member
+GROUP BY t, span_s, f.epoll, f.member;
+
+CREATE VIEW block_io AS
+SELECT t, span_s, h.pid AS pid, tid, comm, r.label AS device,
+	(SELECT word FROM words WHERE list = 'op' AND id = b.op) AS op,
+	sectors, requests, CASE WHEN timed THEN latency_ns END AS latency_ns, timed
+FROM io_rows b
+JOIN _intervals i ON i.id = b.tick
+JOIN _labels r ON r.id = b.disk
+LEFT JOIN threads h ON h.id = b.thread;
+
+CREATE VIEW calls AS
+SELECT t, span_s, pid, tid, layer, name, count, total_ns
+FROM call_rows JOIN _intervals i ON i.id = tick JOIN threads h ON h.id = thread;
+
+CREATE VIEW losses AS
+SELECT t, reason, count FROM loss_rows JOIN _intervals i ON i.id = tick;

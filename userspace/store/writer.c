@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "writer.h"
+
+#include <string.h>
+
+#include "base/assets.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sql.h"
+#include "words.h"
+
+/* How long the last commit waits for someone who is reading the file. */
+#define CLOSING_PATIENCE_MS 30000
+
+/* clang-format off */
+#define STATEMENTS(X)								\
+	X(fact) X(word) X(tick) X(thread) X(resource) X(detail) X(states)	\
+	X(wait) X(amend_wait) X(spell) X(amend_spell) X(end_spell)		\
+	X(cpu_wait) X(wakes) X(io) X(member) X(end_member) X(loss)
+#define AS_ENUM(name) SQL_##name,
+#define AS_NAME(name) #name,
+
+enum statement { STATEMENTS(AS_ENUM) NR_STATEMENTS };
+static const char *const statement_names[] = { STATEMENTS(AS_NAME) };
+
+struct value {
+	int64_t number;
+	const char *text;
+	bool is_text;
+};
+
+#define N(value) { .number = (value) }
+#define T(value) { .text = (value), .is_text = true }
+#define RUN(writer, name, ...) run(writer, SQL_##name, (const struct value[]){ __VA_ARGS__ })
+/* clang-format on */
+
+struct writer {
+	struct recording *recording;
+	sqlite3_stmt *statements[NR_STATEMENTS];
+	int64_t tick;
+	char *error; /* the first one; nothing is written after it */
+};
+
+static void note_error(struct writer *writer)
+{
+	if (!writer->error)
+		writer->error = xstrdup(sqlite3_errmsg(writer->recording->db));
+}
+
+static void execute(struct writer *writer, const char *sql)
+{
+	if (!writer->error && sqlite3_exec(writer->recording->db, sql, NULL, NULL, NULL))
+		note_error(writer);
+}
+
+static void bind(sqlite3_stmt *statement, int at, const struct value *value)
+{
+	if (!value->is_text)
+		sqlite3_bind_int64(statement, at, value->number);
+	else if (!value->text)
+		sqlite3_bind_null(statement, at);
+	else
+		sqlite3_bind_text(statement, at, text_from_bytes(value->text, strlen(value->text)),
+				  -1, free);
+}
+
+/* Gives the id of the row that the statement returned or inserted. */
+static row_id run(struct writer *writer, enum statement which, const struct value *values)
+{
+	sqlite3_stmt *statement = writer->statements[which];
+	row_id id;
+
+	if (writer->error)
+		return 0;
+	for (int i = 0; i < sqlite3_bind_parameter_count(statement); i++)
+		bind(statement, i + 1, &values[i]);
+	if (sqlite3_step(statement) == SQLITE_ROW)
+		id = sqlite3_column_int64(statement, 0);
+	else
+		id = sqlite3_last_insert_rowid(writer->recording->db);
+	if (sqlite3_reset(statement))
+		note_error(writer);
+	return id;
+}
+
+static int report(const struct writer *writer)
+{
+	if (!writer->error)
+		return 0;
+	fail("cannot write %s: %s", writer->recording->name, writer->error);
+	return remedy("it holds what came before; record to a disk with more room");
+}
+
+static void write_words(struct writer *writer, const char *name, const struct words *list)
+{
+	for (int i = 0; i < list->count; i++)
+		RUN(writer, word, T(name), N(i), T(list->words[i]));
+}
+
+struct writer *writer_open(struct recording *recording)
+{
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->recording = recording;
+	writer->tick = 1;
+	for (int i = 0; i < NR_STATEMENTS; i++) {
+		writer->statements[i] =
+			sql_prepare(recording->db, asset_writer_sql, statement_names[i]);
+		if (!writer->statements[i])
+			note_error(writer);
+	}
+	execute(writer, "BEGIN");
+	write_words(writer, "state", &state_words);
+	write_words(writer, "kind", &kind_words);
+	write_words(writer, "op", &op_words);
+	write_words(writer, "how", &how_words);
+	write_words(writer, "role", &role_words);
+	write_words(writer, "side", &side_words);
+	execute(writer, "SAVEPOINT interval");
+	return writer;
+}
+
+int writer_close(struct writer *writer)
+{
+	int err;
+
+	sqlite3_busy_timeout(writer->recording->db, CLOSING_PATIENCE_MS);
+	execute(writer, "ROLLBACK TO interval; COMMIT");
+	err = report(writer);
+	for (int i = 0; i < NR_STATEMENTS; i++)
+		sqlite3_finalize(writer->statements[i]);
+	free(writer->error);
+	free(writer);
+	return err;
+}
+
+/* While someone reads the file the commit is put off, so a reader never stalls the recorder. */
+int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t end_wall_ns)
+{
+	int result;
+
+	RUN(writer, tick, N(writer->tick), N(start_ns), N(end_ns), N(end_wall_ns));
+	writer->tick++;
+	execute(writer, "RELEASE interval");
+	if (writer->error)
+		return report(writer);
+	result = sqlite3_exec(writer->recording->db, "COMMIT; BEGIN", NULL, NULL, NULL);
+	if (result != SQLITE_OK && result != SQLITE_BUSY)
+		note_error(writer);
+	execute(writer, "SAVEPOINT interval");
+	return report(writer);
+}
+
+void writer_fact(struct writer *writer, const char *key, const char *value)
+{
+	RUN(writer, fact, T(key), T(value));
+}
+
+row_id writer_thread(struct writer *writer, row_id id, const struct thread_row *thread)
+{
+	return RUN(writer, thread, N(id), N(thread->pid), N(thread->tid), T(thread->comm),
+		   N(thread->started_ns), N(thread->role), N(thread->kernel));
+}
+
+row_id writer_resource(struct writer *writer, const struct resource_row *resource)
+{
+	return RUN(writer, resource, T(resource->type), T(resource->name), N(resource->pid),
+		   T(resource->service), N(resource->side), N(resource->disk));
+}
+
+void writer_resource_detail(struct writer *writer, row_id resource, const char *detail)
+{
+	RUN(writer, detail, N(resource), T(detail));
+}
+
+void writer_states(struct writer *writer, row_id thread, const int64_t ns[SNAG_NR_STATES])
+{
+	RUN(writer, states, N(writer->tick), N(thread), N(ns[SNAG_STATE_RUN]),
+	    N(ns[SNAG_STATE_RUNQUEUE]), N(ns[SNAG_STATE_SLEEP]),
+	    N(ns[SNAG_STATE_BLOCK] + ns[SNAG_STATE_IOWAIT]), N(ns[SNAG_STATE_IOWAIT]));
+}
+
+#define WAIT_VALUES(wait) \
+	N((wait)->kind), N((wait)->op), N((wait)->resource), N((wait)->waker), N((wait)->how)
+
+row_id writer_wait(struct writer *writer, row_id thread, const struct wait_row *wait,
+		   int64_t wait_ns, int64_t count)
+{
+	return RUN(writer, wait, N(writer->tick), N(thread), N(wait->state), WAIT_VALUES(wait),
+		   N(wait_ns), N(count));
+}
+
+void writer_amend_wait(struct writer *writer, row_id row, const struct wait_row *wait)
+{
+	RUN(writer, amend_wait, N(row), WAIT_VALUES(wait));
+}
+
+row_id writer_begin_spell(struct writer *writer, row_id thread, const struct wait_row *wait)
+{
+	return RUN(writer, spell, N(writer->tick), N(thread), N(wait->state), WAIT_VALUES(wait));
+}
+
+void writer_amend_spell(struct writer *writer, row_id spell, const struct wait_row *wait)
+{
+	RUN(writer, amend_spell, N(spell), WAIT_VALUES(wait));
+}
+
+void writer_end_spell(struct writer *writer, row_id spell)
+{
+	RUN(writer, end_spell, N(spell), N(writer->tick - 1));
+}
+
+void writer_cpu_wait(struct writer *writer, row_id thread, const struct wait_row *on,
+		     int64_t wait_ns, int64_t count)
+{
+	RUN(writer, cpu_wait, N(writer->tick), N(thread), N(on->resource), N(on->waker), N(wait_ns),
+	    N(count));
+}
+
+void writer_wakes(struct writer *writer, row_id thread, const struct wait_row *on, int64_t count)
+{
+	RUN(writer, wakes, N(writer->tick), N(thread), N(on->kind), N(on->resource), N(count));
+}
+
+void writer_io(struct writer *writer, const struct wait_row *on, const struct io_row *io)
+{
+	RUN(writer, io, N(writer->tick), N(on->waker), N(on->resource), N(on->op), N(io->sectors),
+	    N(io->requests), N(io->latency_ns), N(io->timed));
+}
+
+row_id writer_begin_member(struct writer *writer, row_id epoll, row_id resource)
+{
+	return RUN(writer, member, N(epoll), N(resource), N(writer->tick));
+}
+
+void writer_end_member(struct writer *writer, row_id member)
+{
+	RUN(writer, end_member, N(member), N(writer->tick));
+}
+
+void writer_loss(struct writer *writer, const char *reason, int64_t count)
+{
+	RUN(writer, loss, N(writer->tick), T(reason), N(count));
+}

@@ -1,0 +1,43 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+-- The statements of writer.c. An id of 0 means "none".
+
+-- name: fact
+INSERT OR REPLACE INTO meta VALUES (?, ?);
+-- name: word
+INSERT INTO words VALUES (?, ?, ?);
+-- name: tick
+INSERT INTO ticks VALUES (?, ?, ?, ?);
+-- name: thread
+INSERT OR REPLACE INTO threads
+VALUES (nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, nullif(?, 0), ?, ?);
+-- name: resource
+INSERT INTO resources (type, name, pid, service, side, disk) VALUES (?, ?, ?, ?, ?, nullif(?, 0))
+ON CONFLICT DO UPDATE SET side = excluded.side RETURNING id;
+-- name: detail
+UPDATE resources SET detail = ?2 WHERE id = ?1;
+-- name: states
+INSERT INTO state_rows VALUES (?, ?, ?, ?, ?, ?, ?);
+-- name: wait
+INSERT INTO wait_rows VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?);
+-- name: amend_wait
+UPDATE wait_rows SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?5, 0), how = ?6
+WHERE rowid = ?1;
+-- name: spell
+INSERT INTO spells VALUES (?, NULL, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?);
+-- name: amend_spell
+UPDATE spells SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?5, 0), how = ?6
+WHERE rowid = ?1;
+-- name: end_spell
+UPDATE spells SET last_tick = ?2 WHERE rowid = ?1;
+-- name: cpu_wait
+INSERT INTO cpu_rows VALUES (?, ?, nullif(?, 0), nullif(?, 0), ?, ?);
+-- name: wakes
+INSERT INTO wake_rows VALUES (?, ?, ?, nullif(?, 0), ?);
+-- name: io
+INSERT INTO io_rows VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?);
+-- name: member
+INSERT INTO epoll_members VALUES (?, ?, ?, NULL);
+-- name: end_member
+UPDATE epoll_members SET last_tick = ?2 WHERE rowid = ?1;
+-- name: loss
+INSERT INTO loss_rows VALUES (?, ?, ?);
