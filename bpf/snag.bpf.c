@@ -16,7 +16,8 @@
 typedef int snag_env; /* unused: each reader loads its own maps */
 
 #define SENSOR_FN static __always_inline __attribute__((unused))
-#define SENSOR_UNIT __attribute__((noinline))
+/* Weak, or clang would leave the unused argument unset, which the verifier refuses. */
+#define SENSOR_UNIT __attribute__((noinline, weak))
 #define kread(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
 #define env_add(counter, n) __sync_fetch_and_add(counter, n)
 

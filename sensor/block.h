@@ -114,7 +114,9 @@ SENSOR_FN void sensor_request_complete(snag_env env, struct request *request)
 	__u32 i;
 
 	kread(&bio, &request->bio);
-	for (i = 0; i < SNAG_BIOS_PER_REQUEST && bio; i++) {
+	sensor_for(i, SNAG_BIOS_PER_REQUEST) {
+		if (!bio)
+			return;
 		sensor_bio_complete(env, (unsigned long)bio);
 		kread(&bio, &bio->bi_next);
 	}

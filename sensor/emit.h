@@ -9,6 +9,20 @@
 #define sensor_store(field, value) (*(volatile __typeof__(field) *)&(field) = (value))
 #define sensor_clear(object) __builtin_memset((object), 0, sizeof(*(object)))
 
+/* A short loop of fixed length. 5.10's verifier refuses some of the ways to lay out a real one. */
+#ifdef __bpf__
+#define sensor_for(i, count) _Pragma("clang loop unroll(full)") for (i = 0; i < (count); i++)
+#else
+#define sensor_for(i, count) for (i = 0; i < (count); i++)
+#endif
+
+/* Keeps the compiler from reasoning about a value in ways that the verifier cannot follow. */
+#ifdef __bpf__
+#define sensor_hide(value) __asm__ __volatile__("" : "+r"(value) : : "memory")
+#else
+#define sensor_hide(value) ((void)0)
+#endif
+
 SENSOR_FN void count_loss(snag_env env, enum snag_loss reason)
 {
 	struct snag_cpu *cpu = env_cpu(env, env_cpu_id());
@@ -31,6 +45,25 @@ SENSOR_FN void *record_begin(snag_env env, enum snag_record_type type, __u32 siz
 	header->size = size;
 	header->owner = owner;
 	return header;
+}
+
+/*
+ * All ones if negative, else 0. The verifier follows both sides of every branch,
+ * so scans of a table use masks, hidden so that they do not become branches again.
+ */
+SENSOR_FN __u64 mask_if_negative(__s64 value)
+{
+	value >>= 63;
+	sensor_hide(value);
+	return value;
+}
+
+SENSOR_FN __u64 mask_if_nonzero(__u64 value)
+{
+	__u64 negated = -value;
+
+	sensor_hide(negated);
+	return mask_if_negative(value | negated);
 }
 
 SENSOR_FN __u64 hash_step(__u64 hash, __u64 word)

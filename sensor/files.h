@@ -97,7 +97,7 @@ SENSOR_FN void path_describe(struct file *file, struct snag_file_name_record *re
 	__u32 i;
 
 	kread(&dentry, &file->f_path.dentry);
-	for (i = 0; i < SNAG_PATH_DEPTH; i++) {
+	sensor_for(i, SNAG_PATH_DEPTH) {
 		dentry_name(dentry, record->parts[i], SNAG_PATH_PART_LEN);
 		kread(&parent, &dentry->d_parent);
 		if (parent == dentry) {

@@ -70,13 +70,18 @@ SENSOR_FN void endpoint_read(struct file *file, struct snag_endpoint *end)
 }
 
 /* The address's length in bytes, less its family. */
-SENSOR_FN __u32 unix_path_len(struct unix_address *address)
+SENSOR_FN __u64 unix_path_len(struct unix_address *address)
 {
-	__u32 len;
+	__u32 whole;
+	__u64 len;
 
-	kread(&len, &address->len);
-	len -= sizeof(__u16);
-	return len < SNAG_UNIX_PATH_LEN ? len : 0;
+	kread(&whole, &address->len);
+	len = whole - sizeof(__u16);
+	sensor_hide(len);
+	if (len >= SNAG_UNIX_PATH_LEN)
+		len = 0;
+	sensor_hide(len);
+	return len;
 }
 
 SENSOR_FN const char *unix_path(struct unix_address *address)
@@ -93,13 +98,13 @@ SENSOR_FN __u32 endpoint_service(const struct snag_endpoint *end)
 		__u64 words[SNAG_UNIX_PATH_LEN / 8] = { 0 };
 
 		env_read(words, unix_path_len(end->path), unix_path(end->path));
-		for (i = 0; i < SNAG_UNIX_PATH_LEN / 8; i++)
+		sensor_for(i, SNAG_UNIX_PATH_LEN / 8)
 			hash = hash_step(hash, words[i]);
 	} else if (end->side == SNAG_SIDE_CLIENT) {
-		for (i = 0; i < 4; i++)
+		sensor_for(i, 4)
 			hash = hash_step(hash, (__u64)end->remote[i] << 16 | end->remote_port);
 	} else {
-		for (i = 0; i < 4; i++)
+		sensor_for(i, 4)
 			hash = hash_step(hash, (__u64)end->local[i] << 16 | end->local_port);
 	}
 	return hash;
@@ -130,7 +135,7 @@ SENSOR_FN void endpoint_describe(const struct snag_endpoint *end,
 	if (end->peer)
 		record->peer_inode = sock_inode(end->peer);
 	if (end->path) {
-		__u32 len = unix_path_len(end->path);
+		__u64 len = unix_path_len(end->path);
 
 		record->path_len = len;
 		env_read(record->path, len, unix_path(end->path));

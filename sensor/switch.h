@@ -37,7 +37,7 @@ SENSOR_FN const struct snag_task *cpu_main_holder(const struct snag_cpu *cpu, __
 	__u64 best = 0;
 	__u32 i;
 
-	for (i = 0; i < SNAG_STINTS; i++) {
+	sensor_for(i, SNAG_STINTS) {
 		const struct snag_stint *stint = &cpu->stints[i];
 		__u64 from_ns = stint->from_ns > since_ns ? stint->from_ns : since_ns;
 		__u64 rank = (stint->to_ns - from_ns) * SNAG_STINTS + i;

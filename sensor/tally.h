@@ -52,15 +52,10 @@ SENSOR_FN __u32 book_spills(struct snag_book *book)
 	return book->spills;
 }
 
-SENSOR_FN bool cell_has_news(const struct snag_cell *cell, const struct snag_book *book)
-{
-	return cell->serial && (__s32)(cell->stamp - sensor_load(book->swept)) > 0;
-}
-
 /* At least 1 for a cell with news, and 0 for one that is free. */
 SENSOR_FN __u32 cell_weight(const struct snag_cell *cell, const struct snag_book *book)
 {
-	return cell_has_news(cell, book) ? cell->weight : 0;
+	return cell->weight & mask_if_negative((__s32)(sensor_load(book->swept) - cell->stamp));
 }
 
 /* About microseconds, for an amount in nanoseconds. */
@@ -104,10 +99,10 @@ SENSOR_FN bool tally_send(snag_env env, const struct snag_tally *tally)
 {
 	__u32 i;
 
-	for (i = 0; i < tally->size; i++) {
+	sensor_for(i, tally->size) {
 		const struct snag_cell *cell = &tally->cells[i];
 
-		if (cell_has_news(cell, tally->book) && !cell_send(env, tally, cell, i))
+		if (cell_weight(cell, tally->book) && !cell_send(env, tally, cell, i))
 			return false;
 	}
 	return true;
@@ -117,7 +112,7 @@ SENSOR_FN void tally_clear(const struct snag_tally *tally)
 {
 	__u32 i;
 
-	for (i = 0; i < tally->size; i++) {
+	sensor_for(i, tally->size) {
 		sensor_clear(&tally->cells[i]);
 		/* Or the compiler makes one memset() of them all, which BPF cannot call. */
 		__asm__ __volatile__("" ::: "memory");
@@ -130,7 +125,7 @@ SENSOR_FN bool tally_add_known(const struct snag_tally *tally, const struct snag
 {
 	__u32 i;
 
-	for (i = 0; i < tally->size - 1; i++) {
+	sensor_for(i, tally->size - 1) {
 		struct snag_cell *cell = &tally->cells[i];
 
 		if (cell->key.words[1] == key->words[1] && cell->key.words[0] == key->words[0] &&
@@ -145,14 +140,13 @@ SENSOR_FN bool tally_add_known(const struct snag_tally *tally, const struct snag
 /* Gives weight << 8 | index, so that the verifier follows one number and not two. */
 SENSOR_FN __u64 tally_lightest(const struct snag_tally *tally)
 {
-	__u64 lightest = ~0ULL;
+	__u64 lightest = 1ULL << 62;
 	__u32 i;
 
-	for (i = 0; i < tally->size - 1; i++) {
+	sensor_for(i, tally->size - 1) {
 		__u64 rank = (__u64)cell_weight(&tally->cells[i], tally->book) << 8 | i;
 
-		if (rank < lightest)
-			lightest = rank;
+		lightest += (rank - lightest) & mask_if_negative(rank - lightest);
 	}
 	return lightest;
 }
@@ -180,37 +174,33 @@ SENSOR_FN struct snag_cell *tally_replace(snag_env env, const struct snag_tally 
 	return cell;
 }
 
-#define SNAG_SEEN_ID 0x1
-#define SNAG_SEEN_TID 0x2
-#define SNAG_SEEN_PID 0x4
-
 /*
  * Drops the part of a key that varies. A lock convoy has one resource and many
  * wakers; a stream of short connections has one waker and many resources.
  */
 SENSOR_FN void tally_coarsen(const struct snag_tally *tally, struct snag_key *key)
 {
-	__u32 i, seen = 0;
+	__u64 new_id = ~0ULL, new_tid = ~0ULL, new_pid = ~0ULL;
+	__u32 i;
 
-	for (i = 0; i < tally->size - 1; i++) {
+	sensor_for(i, tally->size - 1) {
 		const struct snag_key *held = &tally->cells[i].key;
+		__u64 unrelated = (held->space ^ key->space) | (held->kind ^ key->kind);
 
-		if (held->space != key->space || held->kind != key->kind)
-			continue;
-		seen |= (held->id == key->id ? SNAG_SEEN_ID : 0) |
-			(held->peer_tid == key->peer_tid ? SNAG_SEEN_TID : 0) |
-			(held->peer_pid == key->peer_pid ? SNAG_SEEN_PID : 0);
+		new_id &= mask_if_nonzero(unrelated | (held->id ^ key->id));
+		new_tid &= mask_if_nonzero(unrelated | (held->peer_tid ^ key->peer_tid));
+		new_pid &= mask_if_nonzero(unrelated | (held->peer_pid ^ key->peer_pid));
 	}
-	if (!(seen & SNAG_SEEN_ID)) {
+	if (new_id) {
 		key->id = 0;
-		if (seen & SNAG_SEEN_TID)
+		if (!new_tid)
 			return;
 	}
 	if (!key->peer_tid)
 		return;
 	key->many = 1;
 	key->peer_tid = 0;
-	if (!(seen & SNAG_SEEN_PID))
+	if (new_pid)
 		key->peer_pid = 0;
 }
 
