@@ -9,14 +9,15 @@ CFLAGS ?= -O2 -g
 
 VERSION := $(shell cat VERSION)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
-SNAG_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iuserspace \
+SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iuserspace \
 	-Wa,-I$(BUILD) $(WARNINGS) -Wmissing-prototypes -Wformat=2
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -I/usr/include/$(shell $(CC) -dumpmachine) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -lbpf -lelf -lz -lsqlite3 -ljansson -lunistring -lm
+LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -lunistring -lm
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+ASSETS := $(BUILD)/snag.bpf.o $(wildcard userspace/*/*.sql)
 
 .PHONY: all kmod install uninstall clean
 .DELETE_ON_ERROR:
@@ -37,7 +38,7 @@ $(BUILD)/snag.bpf.o: bpf/snag.bpf.c $(wildcard bpf/*.h sensor/*.h)
 	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
 	llvm-strip -g $@
 
-$(BUILD)/userspace/base/assets.o: $(BUILD)/snag.bpf.o $(wildcard userspace/*/*.sql)
+$(BUILD)/userspace/base/assets.o: $(ASSETS)
 
 # kbuild writes beside its sources, so it gets a copy of them: one per kernel.
 KMOD_FILES := VERSION $(wildcard kmod/*.[ch] compat/*.[ch] compat/*.sh sensor/*.h)

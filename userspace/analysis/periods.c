@@ -9,8 +9,12 @@
 #define MIN_SLOW_TICKS 3
 #define MAX_GAP_TICKS 1
 #define MIN_BASELINE_TICKS 2
-/* A tick with less of the slow ticks' work than this shows an idle service, not a healthy one. */
+/*
+ * A tick with less than this of the stalled ticks' work, and of their waits,
+ * shows an idle service and not a healthy one, unless it has REAL_WORK of a CPU.
+ */
 #define COMPARABLE_WORK 0.25
+#define REAL_WORK 0.01
 /* The first guess at normal. A recording may be slow for all but this share of its ticks. */
 #define CALM_QUANTILE 0.125
 #define REFINEMENTS 3
@@ -22,11 +26,13 @@
 struct pace {
 	double run;
 	double stall;
+	double waits;
 	bool judged;
 	bool comparable;
 };
 
-static void add_time(struct pace *pace, const struct model *model, uint32_t id, double share)
+static void add_time(struct pace *pace, const struct model *model, uint32_t id, double share,
+		     double count)
 {
 	const struct series *series = &model->series[id];
 
@@ -36,6 +42,8 @@ static void add_time(struct pace *pace, const struct model *model, uint32_t id, 
 		pace->run += share;
 	else if (series->is_stall)
 		pace->stall += share;
+	if (series->key.type == SERIES_WAIT)
+		pace->waits += count;
 }
 
 static struct pace *measure_paces(const struct model *model)
@@ -45,8 +53,8 @@ static struct pace *measure_paces(const struct model *model)
 	struct pace *paces = xcalloc(count, sizeof(*paces)), level = { 0 };
 
 	arr_each(spell, model->spells) {
-		add_time(&steps[spell->first_tick], model, spell->series, 1);
-		add_time(&steps[spell->end_tick], model, spell->series, -1);
+		add_time(&steps[spell->first_tick], model, spell->series, 1, 0);
+		add_time(&steps[spell->end_tick], model, spell->series, -1, 0);
 	}
 	for (size_t i = 0; i < count; i++) {
 		level.run += steps[i].run;
@@ -54,9 +62,12 @@ static struct pace *measure_paces(const struct model *model)
 		paces[i] = level;
 		paces[i].judged = model->ticks[i].span_s >= MIN_SPAN_SHARE * model->ticks[0].span_s;
 	}
-	arr_each(sample, model->samples)
-		add_time(&paces[sample->tick], model, sample->series,
-			 sample->amount / model->ticks[sample->tick].span_s);
+	arr_each(sample, model->samples) {
+		double span_s = model->ticks[sample->tick].span_s;
+
+		add_time(&paces[sample->tick], model, sample->series, sample->amount / span_s,
+			 sample->count / span_s);
+	}
 	return paces;
 }
 
@@ -83,15 +94,19 @@ static double quantile(double *values, double fraction)
 
 static void mark_comparable(struct pace *paces, size_t count)
 {
-	double *runs = NULL, enough;
+	double *runs = NULL, *waits = NULL, enough_run, enough_waits;
 
 	for (size_t i = 0; i < count; i++) {
-		if (paces[i].judged && paces[i].stall >= MATERIAL_DELAY)
+		if (paces[i].judged && paces[i].stall >= MATERIAL_DELAY) {
 			arrput(runs, paces[i].run);
+			arrput(waits, paces[i].waits);
+		}
 	}
-	enough = COMPARABLE_WORK * quantile(runs, 0.5);
+	enough_run = fmin(COMPARABLE_WORK * quantile(runs, 0.5), REAL_WORK);
+	enough_waits = COMPARABLE_WORK * quantile(waits, 0.5);
 	for (size_t i = 0; i < count; i++)
-		paces[i].comparable = paces[i].judged && paces[i].run >= enough;
+		paces[i].comparable = paces[i].judged &&
+				      (paces[i].run >= enough_run || paces[i].waits > enough_waits);
 }
 
 /* Stalled time per unit of work, over the flagged ticks. */

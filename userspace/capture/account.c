@@ -249,9 +249,15 @@ static bool book_spell(struct account *account, struct writer *writer, int64_t s
 	struct wait_row on = { .state = largest(ns) };
 	struct long_wait *wait = account->long_waits;
 
-	if (account->heard || account->pending || ns[on.state] != span_ns)
+	if (account->heard || account->pending || ns[on.state] != span_ns ||
+	    (account->spell && account->spell_state != on.state))
 		return false;
+	account->spell_state = on.state;
 	if (on.state < SNAG_STATE_SLEEP) {
+		arr_each(each, account->long_waits) {
+			if (each->booked_to_ns < each->until_ns)
+				return false;
+		}
 		if (!account->spell)
 			account->spell = writer_begin_spell(writer, account->row, &on);
 		return true;

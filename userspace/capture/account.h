@@ -23,6 +23,7 @@ struct account {
 	int64_t booked_to_ns;
 	int64_t booked_ns[SNAG_NR_STATES];
 	row_id spell;
+	enum snag_state spell_state;
 	struct seen_cell *cells[NR_THREAD_TABLES];
 	struct pending *pending;
 	struct long_wait *long_waits;

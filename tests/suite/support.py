@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Running snag and the workloads, and reading what they leave."""
+
+import contextlib
+import functools
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SNAG = os.environ.get("SNAG", str(CHECKOUT / "build/snag"))
+WORKLOADS = CHECKOUT / "build/workloads"
+IN_GUEST = os.environ.get("SNAG_GUEST") == "1"
+# The sensors that must work where the suite runs. None, and the tests that record are skipped.
+BACKENDS = os.environ.get("SNAG_BACKENDS", "").split()
+TOLERANCE = 0.02 if IN_GUEST else 0.01
+PATIENCE_S = 120
+ATTEMPTS = 4
+
+needs_sensor = unittest.skipUnless(BACKENDS, "no sensor works here")
+needs_guest = unittest.skipUnless(IN_GUEST, "this changes the host, so it runs only in a guest")
+
+
+def snag(*arguments, **options):
+    return subprocess.run([SNAG, *map(str, arguments)], capture_output=True, text=True,
+                          timeout=PATIENCE_S, stdin=subprocess.DEVNULL, **options)
+
+
+def snag_json(*arguments, **options):
+    done = snag(arguments[0], "--json", *arguments[1:], **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def shell(command):
+    return subprocess.run(command, shell=True, check=True, text=True, stdout=subprocess.PIPE,
+                          timeout=PATIENCE_S).stdout
+
+
+def rows(path, sql, *values):
+    """Query a recording without snag, as its users may."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.row_factory = sqlite3.Row
+        return database.execute(sql, values).fetchall()
+
+
+def value(path, sql, *values):
+    return rows(path, sql, *values)[0][0]
+
+
+class Disturbed(AssertionError):
+    """A time is off. A busy host can do that by pausing a test between two clock readings."""
+
+
+def check_time(what, found, expected, tolerance):
+    if not abs(found - expected) <= tolerance * expected:
+        raise Disturbed(f"{what}: {found} is not within {tolerance:.0%} of {expected}")
+
+
+def measured(test):
+    """Repeat a test that was disturbed. A fault repeats too, and any other failure is final."""
+    @functools.wraps(test)
+    def repeated(self, *arguments):
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return test(self, *arguments)
+            except Disturbed as error:
+                if attempt == ATTEMPTS:
+                    raise
+                print(f"# measuring again, since {error}", flush=True)
+                self.doCleanups()
+    return repeated
+
+
+def end(process):
+    process.kill()
+    process.communicate()
+
+
+class Case(unittest.TestCase):
+    def scratch(self):
+        directory = tempfile.TemporaryDirectory(prefix="snag-test-")
+        self.addCleanup(directory.cleanup)
+        return Path(directory.name)
+
+    def start(self, *command, **options):
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
+        process = subprocess.Popen(list(map(str, command)), text=True, **options)
+        self.addCleanup(end, process)
+        return process
+
+    def workload(self, name, *arguments, cpu=None):
+        """Start one, and wait until it is ready. What it then tells is its `told`."""
+        pin = [] if cpu is None else ["taskset", "-c", cpu]
+        process = self.start(*pin, WORKLOADS / name, *arguments)
+        process.told = int(process.stdout.readline())
+        return process
+
+    def await_recording(self, recorder):
+        said = ""
+        while "snag: recording" not in said:
+            line = recorder.stderr.readline()
+            self.assertTrue(line, said)
+            said += line
+        return said
+
+    def finish(self, recorder, stop=True):
+        if stop:
+            recorder.send_signal(signal.SIGINT)
+        output, said = recorder.communicate(timeout=PATIENCE_S)
+        self.assertEqual(recorder.returncode, 0, said)
+        return output
+
+    @contextlib.contextmanager
+    def recording(self, *arguments, backends=None):
+        """Record with every sensor at once. Gives each one's file, whole after the block."""
+        directory = self.scratch()
+        files = {name: directory / f"{name}.snag" for name in backends or BACKENDS}
+        recorders = [self.start(SNAG, "record", "--backend", name, "-o", path, *arguments,
+                                stderr=subprocess.PIPE) for name, path in files.items()]
+        for recorder in recorders:
+            self.await_recording(recorder)
+        yield files
+        for recorder in recorders:
+            recorder.send_signal(signal.SIGINT)
+        for recorder in recorders:
+            self.finish(recorder, stop=False)
+
+    def assert_refused(self, done, status, *phrases):
+        """One line that names the cause and a remedy, and nothing on stdout."""
+        self.assertEqual((done.returncode, done.stdout), (status, ""), done.stderr)
+        self.assertRegex(done.stderr, r"\Asnag: [^\n]+; [^\n]+\n\Z")
+        for phrase in phrases:
+            self.assertIn(phrase, done.stderr)

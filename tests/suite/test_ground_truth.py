@@ -1,0 +1,188 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The sensors against what threads measure themselves, against /proc, and against each other."""
+
+import json
+import os
+
+from .support import (BACKENDS, PATIENCE_S, TOLERANCE, Case, Disturbed, check_time, measured,
+                      needs_guest, needs_sensor, rows, shell, value)
+
+# For each case of the workload: the kind of wait, and how its waker ends it.
+WAITS = {
+    **dict.fromkeys(["futex", "futex_shared", "futex_bitset", "futex_requeue", "futex_pi",
+                     "futex_waitv", "mutex"], ("futex", "futex")),
+    **dict.fromkeys(["pipe_read", "pipe_write", "splice_pipe"], ("pipe", "pipe")),
+    **dict.fromkeys(["tcp_read", "tcp_write", "tcp_accept", "tcp6_read", "udp_read", "unix_read",
+                     "unix_write", "unix_connect", "sendfile", "splice_socket"],
+                    ("socket", "socket")),
+    "eventfd": ("eventfd", "eventfd"),
+    "epoll": ("epoll", "socket"),
+    "poll": ("poll", "pipe"),
+    "poll_one": ("poll", "socket"),
+    "select": ("poll", "pipe"),
+    "flock": ("filelock", "unlock"),
+    "fcntl": ("filelock", "unlock"),
+    "semaphore": ("semaphore", "unlock"),
+    "signal": ("signal", "signal"),
+    "fault": ("fault", "thread"),
+    "child": ("child", "exit"),
+    "timer": ("timer", "timer"),
+    "aio": ("aio", "timer"),
+    "io_uring": ("io_uring", "timer"),
+}
+# Kernels differ in whether these lack the call.
+OPTIONAL = {"futex_waitv", "io_uring", "fault", "fcntl", "tcp6_read"}
+PARITY = 0.01
+SCHEDSTAT = 0.02
+
+
+class Recorded(Case):
+    def record(self, workload, *arguments):
+        process = self.workload(workload, *arguments)
+        with self.recording("-p", process.pid, "-i", "250ms") as files:
+            output, _ = process.communicate("\n", timeout=PATIENCE_S)
+        self.assertEqual(process.returncode, 0)
+        for path in files.values():
+            self.assertEqual([tuple(row) for row in rows(path, "SELECT * FROM losses")], [])
+        return files, output.splitlines()
+
+
+@needs_sensor
+class Waits(Recorded):
+    def check_wait(self, path, truth):
+        name = truth["case"]
+        kind, how = WAITS[name]
+        # A waiter's start-up may fault in a page from disk.
+        found = rows(path, "SELECT resource, waker_tid, how, sum(wait_ns) ns, sum(count) n, comm "
+                           "FROM waits WHERE tid = ? AND kind = ? AND (kind != 'fault' OR "
+                           "waker_tid) GROUP BY 1, 2, 3 ORDER BY ns DESC", truth["tid"], kind)
+        what = f"{name} on {path.stem}: {[tuple(row) for row in found]}"
+        self.assertTrue(found, what)
+        if sum(row["n"] for row in found) != truth["rounds"]:
+            raise Disturbed(f"a wait was cut in two or never began, in {what}")
+        for row in found:
+            self.assertEqual((row["comm"], row["how"]), (name, how), what)
+            self.assertIn(truth["resource"], row["resource"] or "", what)
+            if name != "child":
+                self.assertEqual(row["waker_tid"], truth["waker_tid"] or None, what)
+        return sum(row["ns"] for row in found)
+
+    def check_case(self, files, truth):
+        times = [self.check_wait(path, truth) for path in files.values()]
+        for path, time in zip(files.values(), times):
+            check_time(f"{truth['case']} on {path.stem}", time, truth["waited_ns"], TOLERANCE)
+            check_time(f"{truth['case']} between sensors", time, times[0], PARITY)
+            if WAITS[truth["case"]][0] == "futex":
+                self.assertEqual(truth["rounds"], value(
+                    path, "SELECT sum(count) FROM wakes WHERE tid = ? AND resource LIKE ?",
+                    truth["waker_tid"], truth["resource"] + "%"), truth)
+
+    @measured
+    def check_cases(self, workload, pending):
+        """Takes from `pending` each case that passes, so only the disturbed are repeated."""
+        files, lines = self.record(workload, *pending)
+        errors = []
+        for truth in map(json.loads, lines):
+            try:
+                if truth["supported"]:
+                    self.check_case(files, truth)
+                else:
+                    self.assertIn(truth["case"], OPTIONAL)
+                    with self.subTest(truth["case"]):
+                        self.skipTest("this kernel lacks it")
+                pending.remove(truth["case"])
+            except Disturbed as error:
+                errors.append(str(error))
+        if pending:
+            raise Disturbed("; ".join(errors))
+
+    def test_every_kind_of_wait(self):
+        self.check_cases("waits", set(WAITS))
+
+    def test_every_kind_of_wait_of_a_32_bit_program(self):
+        # glibc makes its semop() through ipc(), which is not decoded.
+        self.check_cases("waits32", set(WAITS) - {"semaphore"})
+
+    def test_pipe_ends_and_epoll_members_are_named(self):
+        files, lines = self.record("waits", "pipe_read", "epoll")
+        epoll = next(truth for truth in map(json.loads, lines) if truth["case"] == "epoll")
+        for path in files.values():
+            self.assertRegex(value(path, "SELECT resource FROM waits WHERE comm = 'pipe_read' AND "
+                                         "kind = 'pipe'"), r"\(waits (\d+) -> waits \1\)$")
+            (member,) = rows(path, "SELECT epoll, resource, sum(wait_ns) ns FROM epoll_files "
+                                   "GROUP BY 1, 2")
+            self.assertEqual(member["epoll"], epoll["resource"])
+            self.assertRegex(member["resource"], r"^tcp 127.0.0.1:\d+ <- 127.0.0.1:\d+$")
+            self.assertTrue(0 < member["ns"] <= value(
+                path, "SELECT sum(wait_ns) FROM waits WHERE kind = 'epoll'"))
+
+
+@needs_sensor
+class States(Recorded):
+    def check_rows_fill_the_lifetime(self, path, tid):
+        found = rows(path, "SELECT t, span_s, run_ns + runqueue_ns + sleep_ns + block_ns AS ns "
+                           "FROM thread_states WHERE tid = ? ORDER BY t", tid)
+        self.assertGreater(len(found), 2)
+        for row, following in zip(found, found[1:]):
+            self.assertAlmostEqual(row["t"] + row["span_s"], following["t"], 8)
+        for row in found[1:-1]:
+            self.assertEqual(row["ns"], round(row["span_s"] * 1e9))
+        return sum(row["ns"] for row in found)
+
+    @measured
+    def test_states_match_the_lifetime_and_schedstat(self):
+        files, lines = self.record("sharers")
+        self.assertEqual(len(lines), 3)
+        for tid, lifetime_ns, run_ns, queue_ns, _ in (map(int, line.split()) for line in lines):
+            for path in files.values():
+                total = self.check_rows_fill_the_lifetime(path, tid)
+                (found,) = rows(path, "SELECT sum(run_ns), sum(runqueue_ns) FROM thread_states "
+                                      "WHERE tid = ?", tid)
+                check_time(f"lifetime on {path.stem}", total, lifetime_ns, TOLERANCE)
+                check_time(f"run on {path.stem}", found[0], run_ns, SCHEDSTAT)
+                check_time(f"run queue on {path.stem}", found[1], queue_ns, SCHEDSTAT)
+                self.assertEqual("sharer", value(
+                    path, "SELECT holder_comm FROM cpu_waits WHERE tid = ? GROUP BY 1 "
+                          "ORDER BY sum(wait_ns) DESC", tid))
+
+
+@needs_guest
+class Disks(Recorded):
+    def mount(self):
+        directory = self.scratch()
+        shell(f"mke2fs -qF -t ext4 -E lazy_itable_init=0,lazy_journal_init=0 $SNAG_DISK 32M && "
+              f"mount $SNAG_DISK {directory}")
+        self.addCleanup(shell, f"umount {directory}")
+        return directory
+
+    def check_direct(self, path, truth):
+        (io,) = rows(path, "SELECT device, op, sum(sectors), sum(requests), sum(latency_ns) "
+                           "FROM block_io WHERE tid = ? AND device = 'vdb'", truth["tid"])
+        self.assertEqual(tuple(io)[:4], ("vdb", "write", truth["sectors"], truth["count"]))
+        (wait,) = rows(path, "SELECT kind, waker_tid, state, sum(wait_ns) FROM waits WHERE tid = ? "
+                             "AND resource = '/dev/vdb' GROUP BY 1, 2, 3", truth["tid"])
+        self.assertEqual(tuple(wait)[:3], ("file", None, "iowait"))
+        queued = value(path, "SELECT sum(runqueue_ns) FROM thread_states WHERE tid = ?",
+                       truth["tid"])
+        check_time("direct writes", wait[3] + queued, truth["waited_ns"], TOLERANCE)
+        self.assertGreater(io[4], 0.9 * wait[3])
+        return wait[3]
+
+    @measured
+    def test_direct_io_fsync_and_faults(self):
+        file = self.mount() / "data"
+        files, lines = self.record("disk_user", os.environ["SNAG_SLOW_DISK"], file)
+        direct, sync, fault = map(json.loads, lines)
+        self.assertEqual(len(files), len(BACKENDS))
+        times = [self.check_direct(path, direct) for path in files.values()]
+        check_time("between sensors", times[-1], times[0], PARITY)
+        for path in files.values():
+            self.assertGreaterEqual(value(
+                path, "SELECT sum(count) FROM waits WHERE tid = ? AND kind = 'file' AND "
+                      "op = 'sync' AND resource = ?", sync["tid"], str(file)), sync["count"])
+            self.assertTrue(rows(path, "SELECT 1 FROM thread_states WHERE comm LIKE 'jbd2/vda%'"))
+            self.assertEqual(fault["sectors"], value(
+                path, "SELECT sum(sectors) FROM block_io WHERE tid = ? AND device = 'vda' AND "
+                      "op = 'read'", fault["tid"]))
+            self.assertTrue(rows(path, "SELECT 1 FROM waits WHERE tid = ? AND kind = 'fault' AND "
+                                       "state = 'iowait'", fault["tid"]))

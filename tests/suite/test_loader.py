@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Choosing a sensor, and loading and unloading the module."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from .scenarios import INTERVAL, Stage
+from .support import SNAG, measured, needs_guest, shell, snag, snag_json
+
+
+def is_loaded():
+    return Path("/sys/module/snag").exists()
+
+
+def reasons(**options):
+    report = snag_json("probe", **options)
+    return report["selected"], {each["name"]: each for each in report["backends"]}
+
+
+@needs_guest
+class Loader(Stage):
+    def hide_btf(self):
+        if Path("/sys/kernel/btf").exists():
+            shell("mount -t tmpfs none /sys/kernel/btf")
+            self.addCleanup(shell, "umount /sys/kernel/btf")
+
+    def recorder(self, *arguments):
+        recorder = self.start(SNAG, "record", "-o", self.scratch() / "out.snag", "--backend",
+                              "kmod", "-p", self.start("cat").pid, *arguments,
+                              stderr=subprocess.PIPE)
+        self.await_recording(recorder)
+        return recorder
+
+    @measured
+    def test_without_btf_diagnose_falls_back_to_the_module(self):
+        self.hide_btf()
+        scenario = self.cpu()
+        diagnose = self.start(SNAG, "diagnose", "--json", "-p", scenario.target.pid, *INTERVAL,
+                              stderr=subprocess.PIPE)
+        self.assertIn("using the kernel module", self.await_recording(diagnose))
+        self.play(scenario)
+        verdict = json.loads(self.finish(diagnose))
+        self.assertFalse(is_loaded())
+        self.check_verdict(verdict, scenario)
+
+    def test_probe_explains_and_never_loads(self):
+        self.hide_btf()
+        selected, backends = reasons()
+        self.assertEqual((selected, backends["bpf"]["usable"], is_loaded()), ("kmod", False, False))
+        self.assertIn("snag-dkms", backends["bpf"]["remedy"])
+
+    def test_last_reader_unloads(self):
+        first, second = self.recorder(), self.recorder()
+        self.assertEqual(Path("/dev/snag").stat().st_mode & 0o777, 0o600)
+        self.finish(first)
+        self.assertTrue(is_loaded())
+        self.finish(second)
+        self.assertFalse(is_loaded())
+
+    def test_module_that_someone_else_loaded_stays(self):
+        shell("modprobe snag")
+        self.addCleanup(shell, "rmmod snag")
+        self.finish(self.recorder())
+        self.assertTrue(is_loaded())
+
+    def test_killed_reader_leaves_the_module_free(self):
+        recorder = self.recorder()
+        recorder.kill()
+        recorder.wait()
+        self.assertEqual(Path("/sys/module/snag/refcnt").read_text(), "0\n")
+        self.finish(self.recorder())
+        self.assertFalse(is_loaded())
+
+    def test_module_named_by_path(self):
+        module = self.scratch() / "snag.ko"
+        shutil.copy(shell("modinfo -n snag").strip(), module)
+        self.finish(self.recorder("--module", module))
+        module.write_bytes(module.read_bytes().replace(b"vermagic=", b"vermagic=0"))
+        self.assert_refused(snag("diagnose", "--backend", "kmod", "--module", module, "--", "true"),
+                            1, f"not built for kernel {os.uname().release}")
+
+    def test_pid_namespace_is_refused_by_name(self):
+        done = subprocess.run(["unshare", "-fp", "--mount-proc", SNAG, "diagnose", "--", "true"],
+                              capture_output=True, text=True)
+        self.assert_refused(done, 1, "PID namespace")

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The demo, the tests and the linters. docs/testing.md describes them.
+
+JOBS ?= $(shell nproc)
+SANITIZED := $(BUILD)/sanitized
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED_OBJECTS := $(SOURCES:%.c=$(SANITIZED)/%.o)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(patsubst %.c,$(SANITIZED)/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
+UNIT_HELPERS := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
+WORKLOADS := $(patsubst tests/%/main.c,$(BUILD)/%,$(wildcard tests/workloads/*/main.c))
+WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -Wno-missing-field-initializers
+
+.PHONY: demo test test-full test-programs workloads lint format
+
+demo:
+	@tests/setup build demo
+	@$(MAKE) -s -j$(JOBS) all
+	@tests/demo
+
+test test-full:
+	@tests/setup build test
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@tests/run $(if $(filter test-full,$@),--full) $(PARTS)
+
+workloads: $(WORKLOADS)
+test-programs: all workloads $(SANITIZED)/snag $(UNIT_TESTS) $(BUILD)/workloads/waits32
+
+lint:
+	@tests/setup build lint
+	@CFLAGS='$(subst ','\'',$(SNAG_CFLAGS))' JOBS=$(JOBS) tests/lint
+
+format:
+	git ls-files -co --exclude-standard '*.[ch]' | xargs clang-format -i
+
+$(SANITIZED)/%.o: %.c VERSION
+	@mkdir -p $(@D)
+	$(CC) $(SNAG_CFLAGS) -O1 -g $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+$(SANITIZED)/userspace/base/assets.o: $(ASSETS)
+# stb_ds hashes by shifting into the sign bit.
+$(SANITIZED)/userspace/base/containers.o: SANITIZERS += -fno-sanitize=shift
+# The sensor takes the address of a field of NULL, and leaves it to kread() to notice.
+$(SANITIZED)/tests/unit/fake_kernel.o: SANITIZERS += -fno-sanitize=null,object-size
+$(SANITIZED)/tests/unit/%.o: WARNINGS += -Wno-missing-field-initializers
+
+$(SANITIZED)/snag: $(SANITIZED_OBJECTS)
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBS)
+
+$(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(filter-out $(SANITIZED)/userspace/cli/%,$(SANITIZED_OBJECTS))
+	$(CC) $(SANITIZERS) -o $@ $^ $(LIBS) -lcmocka
+
+.SECONDEXPANSION:
+$(WORKLOADS): $(BUILD)/%: $$(wildcard tests/$$*/*.[ch]) tests/workloads/common.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -static -o $@ $(filter %.c,$^)
+
+$(BUILD)/workloads/waits32: $(wildcard tests/workloads/waits/*.[ch]) tests/workloads/common.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -m32 -idirafter /usr/include/x86_64-linux-gnu -static -o $@ \
+		$(filter %.c,$^)
+
+-include $(SANITIZED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(SANITIZED)/%.d)

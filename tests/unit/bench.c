@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bench.h"
+
+#include "capture/ledger.h"
+
+static struct recording *recording;
+static struct writer *writer;
+static struct ledger *ledger;
+static char *answer;
+
+int bench_set_up(void **state)
+{
+	fake_boot();
+	fake_command(SNAG_COMMAND_ALLOW, 2);
+	recording = recording_create(NULL, false);
+	writer = writer_open(recording);
+	ledger = ledger_new(writer, NULL, NULL);
+	return 0;
+}
+
+int bench_tear_down(void **state)
+{
+	free(answer);
+	answer = NULL;
+	ledger_free(ledger);
+	fake_shut_down();
+	return writer_close(writer) || recording_close(recording);
+}
+
+void bench_cut(void)
+{
+	fake_command(SNAG_COMMAND_CUT, 0);
+}
+
+void bench_sweep(void)
+{
+	assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_THREADS, 0), 0);
+	for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
+		assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_CPU, cpu), 0);
+	fake_drain(ledger_take, ledger);
+	assert_int_equal(ledger_close_interval(ledger, 0), 0);
+}
+
+void bench_interval(void)
+{
+	bench_cut();
+	bench_sweep();
+}
+
+static int add_row(void *unused, int count, char **values, char **names)
+{
+	for (int i = 0; i < count; i++)
+		append(&answer, "%s%s", i ? "|" : answer ? "; " : "", values[i] ?: "NULL");
+	return 0;
+}
+
+const char *bench_query(const char *pattern, ...)
+{
+	AUTO_FREE char *sql = NULL;
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	sql = vformat(pattern, arguments);
+	va_end(arguments);
+	free(answer);
+	answer = NULL;
+	if (sqlite3_exec(recording->db, sql, add_row, NULL, NULL))
+		return sqlite3_errmsg(recording->db);
+	return answer ?: "";
+}

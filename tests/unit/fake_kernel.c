@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fake_kernel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bpf/kernel_types.h"
+
+#define FAKE_SLOTS 64
+#define FAKE_FDS 8
+#define RING_BYTES (1 << 20)
+
+typedef int snag_env;
+
+#define SENSOR_FN static inline __attribute__((unused))
+#define SENSOR_UNIT static __attribute__((unused))
+#define kread(to, from) env_read(to, sizeof(*(to)), from)
+#define env_add(counter, n) (*(counter) += (n))
+#define env_rmb() ((void)0)
+#define env_wmb() ((void)0)
+#define env_mb() ((void)0)
+
+#include "sensor/sensor.h"
+
+struct fake_file {
+	struct file file;
+	struct inode inode;
+	struct super_block sb;
+	struct dentry dentry;
+};
+
+struct fake_task {
+	struct task_struct task;
+	char regs[SNAG_REGS_BYTES] __attribute__((aligned(8)));
+	struct files_struct files;
+	struct fdtable table;
+	struct file *fds[FAKE_FDS];
+	struct fake_file open[FAKE_FDS];
+};
+
+static struct {
+	struct snag_shared shared;
+	struct snag_cpu cpus[FAKE_CPUS];
+	struct snag_slot slots[FAKE_SLOTS];
+	union snag_snapshot snapshot;
+	bool taken[FAKE_SLOTS], claimed[FAKE_TIDS];
+	__u16 numbers[FAKE_TIDS];
+	__u64 names[SNAG_NAME_CELLS];
+	struct snag_flight flights[SNAG_FLIGHT_CELLS];
+	__u64 ring[RING_BYTES / 8];
+	size_t ring_words;
+	bool ring_full;
+
+	struct fake_task tasks[FAKE_TIDS];
+	struct bio bios[8];
+	int running[FAKE_CPUS];
+	int cpu;
+	__u64 now_ns;
+} *world;
+
+SENSOR_FN struct snag_shared *env_shared(snag_env env)
+{
+	return &world->shared;
+}
+
+SENSOR_FN struct snag_cpu *env_cpu(snag_env env, __u32 cpu)
+{
+	return cpu < FAKE_CPUS ? &world->cpus[cpu] : NULL;
+}
+
+SENSOR_FN __u32 env_cpus(snag_env env)
+{
+	return FAKE_CPUS;
+}
+
+SENSOR_FN struct snag_slot *env_slot(snag_env env, __u32 index)
+{
+	return index < FAKE_SLOTS ? &world->slots[index] : NULL;
+}
+
+SENSOR_FN __u16 *env_slot_number(snag_env env, __u32 tid)
+{
+	return tid < FAKE_TIDS ? &world->numbers[tid] : NULL;
+}
+
+SENSOR_FN __u64 *env_name_cell(snag_env env, __u32 cell)
+{
+	return &world->names[cell];
+}
+
+SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell)
+{
+	return &world->flights[cell];
+}
+
+SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
+{
+	return &world->snapshot;
+}
+
+SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
+{
+	return !__atomic_exchange_n(&world->claimed[tid], true, __ATOMIC_RELAXED);
+}
+
+SENSOR_FN bool env_release_tid(snag_env env, __u32 tid)
+{
+	return __atomic_exchange_n(&world->claimed[tid], false, __ATOMIC_RELAXED);
+}
+
+SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
+{
+	for (*index = 0; *index < FAKE_SLOTS; ++*index) {
+		if (!__atomic_exchange_n(&world->taken[*index], true, __ATOMIC_RELAXED))
+			return true;
+	}
+	return false;
+}
+
+SENSOR_FN void env_return_slot(snag_env env, __u32 index)
+{
+	world->taken[index] = false;
+}
+
+SENSOR_FN void *env_reserve(snag_env env, __u32 size)
+{
+	void *record = &world->ring[world->ring_words];
+
+	if (world->ring_full || world->ring_words * 8 + size > RING_BYTES)
+		return NULL;
+	world->ring_words += (size + 7) / 8;
+	return record;
+}
+
+SENSOR_FN void env_commit(snag_env env, void *record)
+{
+}
+
+SENSOR_FN __u64 env_now(void)
+{
+	return world->now_ns;
+}
+
+SENSOR_FN __u32 env_cpu_id(void)
+{
+	return world->cpu;
+}
+
+SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu)
+{
+	return cpu->hardirq;
+}
+
+SENSOR_FN struct task_struct *env_current(void)
+{
+	return &world->tasks[fake_running()].task;
+}
+
+SENSOR_FN __u32 env_current_tid(void)
+{
+	return fake_running();
+}
+
+SENSOR_FN void env_read(void *to, __u32 size, const void *from)
+{
+	if ((unsigned long)from < 4096)
+		memset(to, 0, size);
+	else
+		memcpy(to, from, size);
+}
+
+SENSOR_FN void env_read_string(char *to, __u32 size, const void *from)
+{
+	snprintf(to, size, "%s", from ? (const char *)from : "");
+}
+
+SENSOR_FN bool env_read_user(void *to, __u32 size, __u64 from)
+{
+	return false;
+}
+
+SENSOR_FN __u32 task_raw_state(struct task_struct *task)
+{
+	return task->__state;
+}
+
+SENSOR_FN bool task_on_cpu(struct task_struct *task)
+{
+	return task->on_cpu;
+}
+
+SENSOR_FN bool task_in_iowait(struct task_struct *task)
+{
+	return task->in_iowait;
+}
+
+SENSOR_FN __u64 task_start_ns(struct task_struct *task)
+{
+	return task->start_boottime;
+}
+
+SENSOR_FN const void *task_user_regs(struct task_struct *task)
+{
+	return ((struct fake_task *)task)->regs;
+}
+
+SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote)
+{
+}
+
+/* On a disk that no host has. */
+SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out)
+{
+	*out = (struct snag_bio){ .major = 4000, .bytes = bio->bi_iter.bi_size, .writes = true };
+}
+
+void fake_boot(void)
+{
+	world = aligned_alloc(64, sizeof(*world));
+	memset(world, 0, sizeof(*world));
+	world->now_ns = 1000000000;
+}
+
+void fake_shut_down(void)
+{
+	free(world);
+}
+
+void fake_pass(int64_t ns)
+{
+	world->now_ns += ns;
+}
+
+int64_t fake_now(void)
+{
+	return (int64_t)world->now_ns;
+}
+
+void fake_on_cpu(int cpu)
+{
+	world->cpu = cpu;
+}
+
+int fake_running(void)
+{
+	return world->running[world->cpu];
+}
+
+void fake_thread(int pid, int tid, const char *comm)
+{
+	struct fake_task *fake = &world->tasks[tid];
+
+	*fake = (struct fake_task){ .task = { .pid = tid, .tgid = pid, .files = &fake->files },
+				    .files.fdt = &fake->table,
+				    .table = { FAKE_FDS, fake->fds } };
+	fake->task.start_boottime = world->now_ns;
+	env_read_string(fake->task.comm, sizeof(fake->task.comm), comm);
+}
+
+void fake_enrol(int tid, enum snag_role role)
+{
+	sensor_enrol(0, &world->tasks[tid].task, role);
+}
+
+void fake_fork(int pid, int tid)
+{
+	fake_thread(pid, tid, env_current()->comm);
+	sensor_fork(0, env_current(), &world->tasks[tid].task);
+}
+
+void fake_rename(int tid, const char *comm)
+{
+	sensor_rename(0, &world->tasks[tid].task, comm);
+	env_read_string(world->tasks[tid].task.comm, SNAG_COMM_LEN, comm);
+}
+
+void fake_open_pipe(int tid, int fd, unsigned long inode)
+{
+	struct fake_file *open = &world->tasks[tid].open[fd];
+
+	open->dentry.d_parent = &open->dentry;
+	open->inode = (struct inode){ .i_mode = S_IFIFO, .i_ino = inode, .i_sb = &open->sb };
+	open->file = (struct file){ .f_path.dentry = &open->dentry, .f_inode = &open->inode };
+	world->tasks[tid].fds[fd] = &open->file;
+}
+
+void fake_enter_call(struct fake_call call)
+{
+	struct snag_regs regs = { .orig_ax = call.nr, .ip = 1, .dx = call.arg[2] };
+
+	if (call.compat) {
+		regs.cs = SNAG_USER32_CS;
+		regs.bx = call.arg[0];
+		regs.cx = call.arg[1];
+	} else {
+		regs.di = call.arg[0];
+		regs.si = call.arg[1];
+	}
+	memcpy(world->tasks[fake_running()].regs + SNAG_REGS_OFFSET, &regs, sizeof(regs));
+}
+
+void fake_prepare_to_sleep(enum fake_sleep how)
+{
+	env_current()->__state = how == FAKE_INTERRUPTIBLE ? TASK_INTERRUPTIBLE : TASK_UNINTERRUPTIBLE;
+	env_current()->in_iowait = how == FAKE_IOWAIT;
+}
+
+void fake_switch(int next, bool preempt)
+{
+	sensor_switch(0, env_current(), preempt, &world->tasks[next].task);
+	env_current()->on_cpu = false;
+	world->running[world->cpu] = next;
+	env_current()->on_cpu = true;
+	env_current()->__state = 0;
+}
+
+void fake_wake(int tid)
+{
+	sensor_waking(0, &world->tasks[tid].task);
+}
+
+void fake_exit(int next)
+{
+	env_current()->flags |= PF_EXITING;
+	sensor_exit(0);
+	env_current()->__state = TASK_DEAD;
+	fake_switch(next, false);
+}
+
+void fake_hardirq(bool inside)
+{
+	world->cpus[world->cpu].hardirq = inside;
+}
+
+void fake_hrtimer(bool inside)
+{
+	(inside ? sensor_hrtimer_entry : sensor_hrtimer_exit)(0);
+}
+
+void fake_network_softirq(bool inside)
+{
+	(inside ? sensor_softirq_entry : sensor_softirq_exit)(0, SNAG_SOFTIRQ_NET_RX);
+}
+
+void fake_send_locally(void)
+{
+	sensor_netif_rx(0);
+}
+
+void fake_submit_write(int bio, unsigned int bytes, bool from_stacking_driver)
+{
+	world->bios[bio].bi_iter.bi_size = bytes;
+	env_current()->bio_list = from_stacking_driver ? (struct bio_list *)world : NULL;
+	sensor_bio_queue(0, (unsigned long)&world->bios[bio]);
+}
+
+void fake_complete(int bio)
+{
+	sensor_request_complete(0, &(struct request){ &world->bios[bio] });
+}
+
+int fake_command(enum snag_command_op op, uint32_t first)
+{
+	return sensor_command(0, op, first, 0);
+}
+
+void fake_drain(record_fn take, void *context)
+{
+	for (size_t at = 0; at < world->ring_words;) {
+		const struct snag_header *header = (const void *)&world->ring[at];
+
+		take(context, header, header->size);
+		at += (header->size + 7) / 8;
+	}
+	world->ring_words = 0;
+}
+
+void fake_fill_ring(bool full)
+{
+	world->ring_full = full;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A scripted kernel of two CPUs that drives the real sensor. Threads go by their
+ * tid, and tid 0 is a CPU's idle task. Time moves only when a test moves it.
+ */
+#ifndef SNAG_TESTS_FAKE_KERNEL_H
+#define SNAG_TESTS_FAKE_KERNEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "capture/ring.h"
+#include "sensor/abi.h"
+
+#define FAKE_CPUS 2
+#define FAKE_TIDS 256
+
+enum fake_sleep { FAKE_INTERRUPTIBLE, FAKE_BLOCKED, FAKE_IOWAIT };
+
+struct fake_call {
+	int nr; /* negative in a fault */
+	uint64_t arg[4];
+	bool compat;
+};
+
+void fake_boot(void);
+void fake_shut_down(void);
+void fake_pass(int64_t ns);
+int64_t fake_now(void);
+/* Later calls happen on this CPU, in whatever it is running. */
+void fake_on_cpu(int cpu);
+int fake_running(void);
+
+void fake_thread(int pid, int tid, const char *comm);
+void fake_enrol(int tid, enum snag_role role);
+void fake_fork(int pid, int tid);
+void fake_rename(int tid, const char *comm);
+void fake_open_pipe(int tid, int fd, unsigned long inode);
+
+void fake_enter_call(struct fake_call call);
+/* The running thread sets its state, as it does before it calls the scheduler. */
+void fake_prepare_to_sleep(enum fake_sleep how);
+void fake_switch(int next, bool preempt);
+void fake_wake(int tid);
+void fake_exit(int next);
+void fake_hardirq(bool inside);
+void fake_hrtimer(bool inside);
+void fake_network_softirq(bool inside);
+void fake_send_locally(void);
+void fake_submit_write(int bio, unsigned int bytes, bool from_stacking_driver);
+void fake_complete(int bio);
+
+int fake_command(enum snag_command_op op, uint32_t first);
+void fake_drain(record_fn take, void *context);
+void fake_fill_ring(bool full);
+
+#endif

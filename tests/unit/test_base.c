@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/clock.h"
+#include "base/text.h"
+#include "testing.h"
+
+static void durations_are_read_in_every_unit(void **state)
+{
+	static const struct {
+		const char *text;
+		int64_t ms;
+	} cases[] = { { "30", 30000 },	{ "30s", 30000 },  { "500ms", 500 },
+		      { "5m", 300000 }, { "2h", 7200000 }, { "1.5", 1500 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		int64_t ns;
+
+		assert_int_equal(parse_duration(cases[i].text, &ns), 0);
+		assert_int_equal(ns, cases[i].ms * NS_PER_MS);
+	}
+}
+
+static void other_text_is_not_a_duration(void **state)
+{
+	static const char *const cases[] = { "",    "s",    "-1", "1e3", "inf",	   "nan",
+					     "0x1", "5 m", ".",  "1..2", "99999h", "5days" };
+	int64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_int_equal(parse_duration(cases[i], &ns), -1);
+}
+
+static void cut_utf8_becomes_valid(void **state)
+{
+	AUTO_FREE char *text = text_from_bytes("caf\xc3\xa9 \xe2\x82\xac", 8);
+
+	assert_string_equal(text, "caf\xc3\xa9 \xef\xbf\xbd");
+}
+
+static void nothing_can_steer_a_terminal(void **state)
+{
+	AUTO_FREE char *text = text_for_terminal("a\n\x1b[2J\xc2\x9b\xe2\x80\x8f<b>");
+
+	assert_string_equal(text, "a\\x0a\\x1b[2J\\u009b\\u200f<b>");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(durations_are_read_in_every_unit),
+		cmocka_unit_test(other_text_is_not_a_duration),
+		cmocka_unit_test(cut_utf8_becomes_valid),
+		cmocka_unit_test(nothing_can_steer_a_terminal),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * disk_user DEVICE FILE: threads that write the raw device with O_DIRECT, and
+ * sync and fault in the file. Prints as JSON lines what each did and measured.
+ */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "../common.h"
+
+#define BLOCK 4096L
+#define WRITES 60
+#define SYNCS 5
+
+static char buffer[8 * BLOCK] __attribute__((aligned(BLOCK)));
+
+static void report(const char *name, long count, long sectors, int64_t waited_ns)
+{
+	printf("{\"case\": \"%s\", \"tid\": %d, \"count\": %ld, \"sectors\": %ld, "
+	       "\"waited_ns\": %lld}\n",
+	       name, gettid(), count, sectors, (long long)waited_ns);
+}
+
+/* The time on the CPU is taken out: under emulation, submitting an I/O is slow. */
+static void *write_directly(void *path)
+{
+	int fd = must(open(path, O_WRONLY | O_DIRECT));
+	int64_t start_ns = now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	long bytes = 0;
+
+	for (long i = 0; i < WRITES; i++)
+		bytes += must(pwrite(fd, buffer, BLOCK * (1 + i % 8), (20000 + 16 * i) * BLOCK));
+	report("direct", WRITES, bytes / 512, now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+	return NULL;
+}
+
+static void *sync_file(void *path)
+{
+	int fd = must(open(path, O_WRONLY | O_CREAT, 0600));
+
+	for (int i = 0; i < SYNCS; i++) {
+		must(write(fd, buffer, sizeof(buffer)));
+		must(fsync(fd));
+	}
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	report("sync", SYNCS, 0, 0);
+	return NULL;
+}
+
+static void *fault_in(void *path)
+{
+	int fd = must(open(path, O_RDONLY));
+	char *pages = mmap(NULL, SYNCS * sizeof(buffer), PROT_READ, MAP_SHARED, fd, 0);
+
+	madvise(pages, SYNCS * sizeof(buffer), MADV_RANDOM);
+	for (size_t at = 0; at < SYNCS * sizeof(buffer); at += BLOCK)
+		(void)*(volatile char *)(pages + at);
+	report("fault", SYNCS * sizeof(buffer) / BLOCK, SYNCS * sizeof(buffer) / 512, 0);
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 3)
+		errx(2, "usage: disk_user DEVICE FILE");
+	memset(buffer, 1, sizeof(buffer));
+	await_start(0);
+	pthread_join(start_thread(write_directly, argv[1]), NULL);
+	pthread_join(start_thread(sync_file, argv[2]), NULL);
+	pthread_join(start_thread(fault_in, argv[2]), NULL);
+	return 0;
+}

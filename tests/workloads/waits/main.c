@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Waits in every way that snag knows, all at once, and prints as JSON lines what
+ * each thread measured itself. With arguments, only the cases that they name.
+ */
+#include <stdatomic.h>
+
+#include "wait_case.h"
+
+#define ROUNDS 4
+#define MAX_CASES 64
+/* Between the cases' starts, so that their wake-ups do not queue for the CPUs. */
+#define STAGGER_MS 4
+
+struct trial {
+	const struct wait_case *of;
+	struct stage stage;
+	bool supported;
+	atomic_int armed, announced, finished; /* rounds */
+	int64_t waited_ns;
+	pthread_t waiter, waker;
+};
+
+/* The timer case counts its sleeps, so it alone never polls. */
+static void await_round(const atomic_int *reached, int round)
+{
+	while (*reached < round)
+		sleep_ms(5);
+}
+
+static void *run_waiter(void *argument)
+{
+	struct trial *trial = argument;
+
+	name_thread(trial->of->name);
+	trial->stage.waiter_tid = gettid();
+	for (int round = 1; round <= ROUNDS; round++) {
+		int64_t start_ns;
+
+		if (trial->of->wake)
+			await_round(&trial->armed, round);
+		if (trial->of->before_wait)
+			trial->of->before_wait(&trial->stage);
+		trial->announced = round;
+		start_ns = now_ns();
+		trial->of->wait(&trial->stage);
+		trial->waited_ns += now_ns() - start_ns;
+		trial->finished = round;
+	}
+	return NULL;
+}
+
+static void *run_waker(void *argument)
+{
+	struct trial *trial = argument;
+
+	name_thread("waker");
+	trial->stage.waker_tid = gettid();
+	for (int round = 1; round <= ROUNDS; round++) {
+		if (trial->of->before_wake)
+			trial->of->before_wake(&trial->stage);
+		trial->armed = round;
+		await_round(&trial->announced, round);
+		sleep_ms(PAUSE_MS);
+		trial->of->wake(&trial->stage);
+		await_round(&trial->finished, round);
+	}
+	return NULL;
+}
+
+static bool is_wanted(const char *name, char **names)
+{
+	for (char **each = names; *each; each++) {
+		if (!strcmp(*each, name))
+			return true;
+	}
+	return !*names;
+}
+
+static void print_trial(const struct trial *trial)
+{
+	printf("{\"case\": \"%s\", \"supported\": %s, \"tid\": %d, \"waker_tid\": %d, "
+	       "\"rounds\": %d, \"waited_ns\": %lld, \"resource\": \"%s\"}\n",
+	       trial->of->name, trial->supported ? "true" : "false", trial->stage.waiter_tid,
+	       trial->stage.waker_tid, ROUNDS, (long long)trial->waited_ns, trial->stage.resource);
+}
+
+int main(int argc, char **argv)
+{
+	const struct wait_case *const lists[] = { futex_cases, stream_cases, kernel_cases };
+	static struct trial trials[MAX_CASES];
+	struct trial *end = trials;
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (const struct wait_case *each = lists[i]; each->name; each++) {
+			if (!is_wanted(each->name, argv + 1))
+				continue;
+			end->of = each;
+			end->supported = !each->set_up || each->set_up(&end->stage);
+			end++;
+		}
+	}
+	await_start(0);
+	for (struct trial *trial = trials; trial < end; trial++) {
+		if (trial->supported)
+			trial->waiter = start_thread(run_waiter, trial);
+		if (trial->supported && trial->of->wake)
+			trial->waker = start_thread(run_waker, trial);
+		sleep_ms(STAGGER_MS);
+	}
+	for (struct trial *trial = trials; trial < end; trial++) {
+		if (trial->supported)
+			pthread_join(trial->waiter, NULL);
+		if (trial->supported && trial->of->wake)
+			pthread_join(trial->waker, NULL);
+	}
+	for (struct trial *trial = trials; trial < end; trial++)
+		print_trial(trial);
+	return 0;
+}
