@@ -29,7 +29,7 @@ SENSOR_FN struct task_struct *env_current(void)
 	return (struct task_struct *)bpf_get_current_task();
 }
 
-SENSOR_FN __u32 env_current_tid(void)
+SENSOR_FN __u64 env_current_ids(void)
 {
 	return bpf_get_current_pid_tgid();
 }

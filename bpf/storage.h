@@ -5,11 +5,11 @@
 
 #include "sensor/platform.h"
 
-#define ARRAY_MAP(name, element, count)           \
-	struct {                                  \
-		__uint(type, BPF_MAP_TYPE_ARRAY); \
-		__uint(max_entries, count);       \
-		__uint(key_size, sizeof(__u32));  \
+#define ARRAY_MAP(name, element, count)              \
+	struct {                                     \
+		__uint(type, BPF_MAP_TYPE_ARRAY);    \
+		__uint(max_entries, count);          \
+		__uint(key_size, sizeof(__u32));     \
 		__uint(value_size, sizeof(element)); \
 	} name SEC(".maps")
 

@@ -11,25 +11,28 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#define HOOK_FITS(name, ...)                             \
-	static void hook(void *data, __VA_ARGS__)        \
-	{                                                \
-	}                                                \
-	void probe(void);                                \
-	void probe(void)                                 \
-	{                                                \
+#define HOOK_FITS(name, ...)                            \
+	static void hook(void *data, __VA_ARGS__)       \
+	{                                               \
+	}                                               \
+	void probe(void);                               \
+	void probe(void)                                \
+	{                                               \
 		check_trace_callback_type_##name(hook); \
 	}
 
-#define COMPILES(parameters, expression) \
-	long probe parameters;           \
-	long probe parameters            \
-	{                                \
+#define COMPILES(parameters, expression)   \
+	long probe parameters;             \
+	long probe parameters              \
+	{                                  \
 		return (long)(expression); \
 	}
 
 /* Clashes with a function or variable of that name, and is a syntax error for a macro. */
-#define ABSENT(name) struct absent { int unused; } (name) = { 0 };
+#define ABSENT(name)        \
+	struct absent {     \
+		int unused; \
+	}(name) = { 0 };
 
 /* clang-format off */
 

@@ -10,11 +10,11 @@
 #include "sensor/sensor.h"
 
 /* The sensor's per-CPU state needs this; newer kernels call hooks preemptibly. */
-#define WITHOUT_PREEMPTION(call)          \
-	do {                              \
+#define WITHOUT_PREEMPTION(call)           \
+	do {                               \
 		preempt_disable_notrace(); \
-		call;                     \
-		preempt_enable_notrace(); \
+		call;                      \
+		preempt_enable_notrace();  \
 	} while (0)
 
 static void on_sched_switch(void *session, COMPAT_SWITCH_PARAMS)
@@ -95,19 +95,19 @@ static void on_block_rq_complete(void *session, COMPAT_RQ_COMPLETE_PARAMS)
 }
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
-#define FOR_EACH_HOOK(X)          \
-	X(softirq_exit)           \
-	X(softirq_entry)          \
-	X(hrtimer_expire_exit)    \
-	X(hrtimer_expire_entry)   \
-	X(netif_rx)               \
-	X(sched_switch)           \
-	X(sched_process_exit)     \
-	X(sched_process_exec)     \
-	X(sched_process_fork)     \
-	X(task_rename)            \
-	X(block_rq_complete)      \
-	X(block_bio_complete)     \
+#define FOR_EACH_HOOK(X)        \
+	X(softirq_exit)         \
+	X(softirq_entry)        \
+	X(hrtimer_expire_exit)  \
+	X(hrtimer_expire_entry) \
+	X(netif_rx)             \
+	X(sched_switch)         \
+	X(sched_process_exit)   \
+	X(sched_process_exec)   \
+	X(sched_process_fork)   \
+	X(task_rename)          \
+	X(block_rq_complete)    \
+	X(block_bio_complete)   \
 	X(block_bio_queue)
 
 #define AS_ROW(name) { #name, on_##name },

@@ -130,9 +130,9 @@ SENSOR_FN struct task_struct *env_current(void)
 	return current;
 }
 
-SENSOR_FN __u32 env_current_tid(void)
+SENSOR_FN __u64 env_current_ids(void)
 {
-	return current->pid;
+	return (__u64)current->tgid << 32 | current->pid;
 }
 
 /* Following a NULL pointer is routine here, and cheaper to notice than to fault on. */

@@ -164,8 +164,7 @@ SENSOR_FN void choose_end(bool blocked, struct snag_key *key, struct snag_key *o
  * A call's resource explains an interruptible sleep. Any other may be a fault,
  * reclaim or a kernel lock on the way, so it takes evidence of I/O as well.
  */
-SENSOR_FN void refine_blocked(const struct snag_sleeper *sleeper, __u32 state,
-			      struct snag_key *key)
+SENSOR_FN void refine_blocked(const struct snag_sleeper *sleeper, __u32 state, struct snag_key *key)
 {
 	bool on_storage = key->kind == SNAG_KIND_FILE || key->kind == SNAG_KIND_DISK;
 

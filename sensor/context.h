@@ -13,6 +13,8 @@
 #define SNAG_SOFTIRQ_TIMER 1
 #define SNAG_SOFTIRQ_NET_RX 3
 
+#define SNAG_SEVERAL_SENDERS (~0ULL)
+
 SENSOR_FN struct snag_cpu *this_cpu_state(snag_env env)
 {
 	return env_cpu(env, env_cpu_id());
@@ -33,8 +35,10 @@ SENSOR_FN void sensor_softirq_exit(snag_env env, __u32 vector)
 	if (!cpu)
 		return;
 	cpu->softirq = 0;
-	if (vector == SNAG_SOFTIRQ_NET_RX)
+	if (vector == SNAG_SOFTIRQ_NET_RX) {
 		cpu->looped_back = 0;
+		cpu->sender = 0;
+	}
 }
 
 SENSOR_FN void sensor_hrtimer_entry(snag_env env)
@@ -54,13 +58,19 @@ SENSOR_FN void sensor_hrtimer_exit(snag_env env)
 		cpu->hrtimers--;
 }
 
-/* A packet sent over loopback or veth is delivered by a softirq on the sender's own call. */
+/*
+ * A packet sent over loopback or veth is delivered by a softirq: on the sender's
+ * own call or, on a busy CPU before Linux 6.5, a little later in ksoftirqd.
+ */
 SENSOR_FN void sensor_netif_rx(snag_env env)
 {
 	struct snag_cpu *cpu = this_cpu_state(env);
+	__u64 sender = env_current_ids();
 
-	if (cpu && !cpu->softirq && !cpu->hrtimers && !env_in_hardirq(cpu))
-		cpu->looped_back = 1;
+	if (!cpu || cpu->softirq || cpu->hrtimers || env_in_hardirq(cpu))
+		return;
+	cpu->looped_back = 1;
+	cpu->sender = cpu->sender && cpu->sender != sender ? SNAG_SEVERAL_SENDERS : sender;
 }
 
 SENSOR_FN bool context_is_loopback(const struct snag_cpu *cpu)

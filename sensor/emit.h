@@ -23,6 +23,11 @@
 #define sensor_hide(value) ((void)0)
 #endif
 
+SENSOR_FN __u32 current_tid(void)
+{
+	return env_current_ids();
+}
+
 SENSOR_FN void count_loss(snag_env env, enum snag_loss reason)
 {
 	struct snag_cpu *cpu = env_cpu(env, env_cpu_id());

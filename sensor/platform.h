@@ -46,7 +46,7 @@ SENSOR_FN __u64 env_now(void);
 SENSOR_FN __u32 env_cpu_id(void);
 SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu);
 SENSOR_FN struct task_struct *env_current(void);
-SENSOR_FN __u32 env_current_tid(void);
+SENSOR_FN __u64 env_current_ids(void); /* pid << 32 | tid */
 
 /* Memory that may not be there. The first two give zeros then. */
 SENSOR_FN void env_read(void *to, __u32 size, const void *from);

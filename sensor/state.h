@@ -128,6 +128,7 @@ struct snag_cpu {
 		__u32 context;
 	};
 	__u32 last_stint;
+	__u64 sender; /* env_current_ids() of who sent the local packets that await delivery */
 	__u64 switched_ns;
 	struct snag_stint stints[SNAG_STINTS];
 	__u64 names_cut_ns;

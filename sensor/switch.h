@@ -101,8 +101,8 @@ SENSOR_FN void key_apply_note(struct snag_key *key, const struct snag_slot *slot
 	key->how = note->how;
 }
 
-SENSOR_FN void send_wait_end(snag_env env, const struct snag_slot *slot,
-			     const struct snag_key *key, __u64 until_ns)
+SENSOR_FN void send_wait_end(snag_env env, const struct snag_slot *slot, const struct snag_key *key,
+			     __u64 until_ns)
 {
 	struct snag_wait_end_record *record;
 

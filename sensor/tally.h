@@ -75,8 +75,8 @@ SENSOR_FN void cell_add(struct snag_cell *cell, const struct snag_book *book, __
 	cell->stamp = book->seq;
 }
 
-SENSOR_FN bool cell_send(snag_env env, const struct snag_tally *tally,
-			 const struct snag_cell *cell, __u32 index)
+SENSOR_FN bool cell_send(snag_env env, const struct snag_tally *tally, const struct snag_cell *cell,
+			 __u32 index)
 {
 	struct snag_tally_record *record;
 

@@ -77,7 +77,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 	struct snag_slot *slot = slot_of(env, old_tid);
 	__u32 role;
 
-	if (!slot || old_tid == env_current_tid())
+	if (!slot || old_tid == current_tid())
 		return;
 	role = slot->role;
 	slot_retire(env, old_tid);
@@ -87,7 +87,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 /* The exiting thread's own context, before its parent is told. */
 SENSOR_FN void sensor_exit(snag_env env)
 {
-	slot_retire(env, env_current_tid());
+	slot_retire(env, current_tid());
 }
 
 #endif

@@ -98,7 +98,7 @@ SENSOR_FN bool worth_adopting(snag_env env, const struct snag_task *waker,
 
 SENSOR_UNIT int count_futex_wake(snag_env env, __u32 object, __u64 address)
 {
-	struct snag_slot *slot = slot_of(env, env_current_tid());
+	struct snag_slot *slot = slot_of(env, current_tid());
 	struct snag_key key;
 
 	if (slot) {
@@ -122,7 +122,7 @@ SENSOR_UNIT int count_futex_wake(snag_env env, __u32 object, __u64 address)
 SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool loopback,
 			   struct snag_note *note)
 {
-	struct snag_slot *slot = slot_of(env, env_current_tid());
+	struct snag_slot *slot = slot_of(env, current_tid());
 	struct snag_task waker;
 	struct snag_key futex;
 
@@ -149,6 +149,20 @@ SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool l
 		count_futex_wake(env, futex.object, futex.id);
 }
 
+/* Only in ksoftirqd: any other thread is a bystander to packets from outside. */
+SENSOR_FN void note_late_delivery(const struct snag_cpu *cpu, struct snag_note *note)
+{
+	struct snag_task deliverer;
+
+	if (!cpu->sender || cpu->sender == SNAG_SEVERAL_SENDERS)
+		return;
+	task_identify(env_current(), &deliverer);
+	if (!deliverer.tid || !task_serves_interrupts(&deliverer))
+		return;
+	note->tid = cpu->sender;
+	note->pid = cpu->sender >> 32;
+}
+
 SENSOR_FN void sensor_waking(snag_env env, struct task_struct *task)
 {
 	struct snag_slot *slot = slot_of(env, task->pid);
@@ -167,6 +181,8 @@ SENSOR_FN void sensor_waking(snag_env env, struct task_struct *task)
 	note.how = context_interrupt(cpu);
 	if (loopback || note.how == SNAG_HOW_UNKNOWN)
 		note_thread(env, slot, loopback, &note);
+	else if (note.how == SNAG_HOW_SOCKET)
+		note_late_delivery(cpu, &note);
 	slot->note = note;
 }
 

@@ -30,7 +30,7 @@ class Stage(Case):
         return self.workload("service", name, "serve", idle_threads, *mode, cpu=cpu)
 
     def load(self, server, connections=2, think_ms=10):
-        self.workload("service", "load", "load", server.told, connections, think_ms, cpu=1)
+        self.workload("service", "load", "load", server.told, connections, think_ms, cpu=-1)
 
     def cpu(self):
         server = self.server("shop", "spin", 4000)
@@ -44,7 +44,7 @@ class Stage(Case):
         return Scenario(server, server, "lock", "futex 0x", "compactor")
 
     def service(self):
-        backend = self.server("billing", "nap", cpu=1)
+        backend = self.server("billing", "nap", cpu=-1)
         server = self.server("shop", "call", backend.told)
         self.load(server)
         return Scenario(server, backend, "service", f"127.0.0.1:{backend.told}", "worker")
@@ -53,7 +53,7 @@ class Stage(Case):
         disk = os.environ["SNAG_SLOW_DISK"]
         server = self.server("shop", "disk", disk)
         self.load(server, 1, 30)
-        flood = self.workload("service", "backup", "flood", 12, disk, cpu=1)
+        flood = self.workload("service", "backup", "flood", 12, disk, cpu=-1)
         return Scenario(server, flood, "disk", "vdb", "backup")
 
     def play(self, scenario):

@@ -77,6 +77,11 @@ def measured(test):
     return repeated
 
 
+def pinned(cpu):
+    """A prefix for a command. Of the CPUs that this process may use, 0 is the first."""
+    return [] if cpu is None else ["taskset", "-c", sorted(os.sched_getaffinity(0))[cpu]]
+
+
 def end(process):
     process.kill()
     process.communicate()
@@ -96,8 +101,7 @@ class Case(unittest.TestCase):
 
     def workload(self, name, *arguments, cpu=None):
         """Start one, and wait until it is ready. What it then tells is its `told`."""
-        pin = [] if cpu is None else ["taskset", "-c", cpu]
-        process = self.start(*pin, WORKLOADS / name, *arguments)
+        process = self.start(*pinned(cpu), WORKLOADS / name, *arguments)
         process.told = int(process.stdout.readline())
         return process
 
@@ -121,10 +125,11 @@ class Case(unittest.TestCase):
         """Record with every sensor at once. Gives each one's file, whole after the block."""
         directory = self.scratch()
         files = {name: directory / f"{name}.snag" for name in backends or BACKENDS}
-        recorders = [self.start(SNAG, "record", "--backend", name, "-o", path, *arguments,
-                                stderr=subprocess.PIPE) for name, path in files.items()]
-        for recorder in recorders:
-            self.await_recording(recorder)
+        recorders = []
+        for name, path in files.items():
+            recorders.append(self.start(*pinned(-1), SNAG, "record", "--backend", name, "-o", path,
+                                        *arguments, stderr=subprocess.PIPE))
+            self.await_recording(recorders[-1])
         yield files
         for recorder in recorders:
             recorder.send_signal(signal.SIGINT)

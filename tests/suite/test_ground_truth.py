@@ -3,6 +3,7 @@
 
 import json
 import os
+import signal
 
 from .support import (BACKENDS, PATIENCE_S, TOLERANCE, Case, Disturbed, check_time, measured,
                       needs_guest, needs_sensor, rows, shell, value)
@@ -171,7 +172,10 @@ class Disks(Recorded):
     @measured
     def test_direct_io_fsync_and_faults(self):
         file = self.mount() / "data"
-        files, lines = self.record("disk_user", os.environ["SNAG_SLOW_DISK"], file)
+        disk = os.environ["SNAG_SLOW_DISK"]
+        # Others' I/O makes each wait long enough to measure, and must not be counted in.
+        self.workload("service", "backup", "flood", 10, disk).send_signal(signal.SIGUSR1)
+        files, lines = self.record("disk_user", disk, file)
         direct, sync, fault = map(json.loads, lines)
         self.assertEqual(len(files), len(BACKENDS))
         times = [self.check_direct(path, direct) for path in files.values()]

@@ -23,7 +23,6 @@ int bench_tear_down(void **state)
 	free(answer);
 	answer = NULL;
 	ledger_free(ledger);
-	fake_shut_down();
 	return writer_close(writer) || recording_close(recording);
 }
 

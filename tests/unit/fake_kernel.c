@@ -57,7 +57,7 @@ static struct {
 	int running[FAKE_CPUS];
 	int cpu;
 	__u64 now_ns;
-} *world;
+} * world;
 
 SENSOR_FN struct snag_shared *env_shared(snag_env env)
 {
@@ -157,9 +157,9 @@ SENSOR_FN struct task_struct *env_current(void)
 	return &world->tasks[fake_running()].task;
 }
 
-SENSOR_FN __u32 env_current_tid(void)
+SENSOR_FN __u64 env_current_ids(void)
 {
-	return fake_running();
+	return (__u64)env_current()->tgid << 32 | fake_running();
 }
 
 SENSOR_FN void env_read(void *to, __u32 size, const void *from)
@@ -217,14 +217,8 @@ SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out)
 
 void fake_boot(void)
 {
-	world = aligned_alloc(64, sizeof(*world));
 	memset(world, 0, sizeof(*world));
 	world->now_ns = 1000000000;
-}
-
-void fake_shut_down(void)
-{
-	free(world);
 }
 
 void fake_pass(int64_t ns)
@@ -256,6 +250,12 @@ void fake_thread(int pid, int tid, const char *comm)
 				    .table = { FAKE_FDS, fake->fds } };
 	fake->task.start_boottime = world->now_ns;
 	env_read_string(fake->task.comm, sizeof(fake->task.comm), comm);
+}
+
+void fake_kernel_thread(int tid, const char *comm)
+{
+	fake_thread(tid, tid, comm);
+	world->tasks[tid].task.flags = PF_KTHREAD;
 }
 
 void fake_enrol(int tid, enum snag_role role)
@@ -302,7 +302,8 @@ void fake_enter_call(struct fake_call call)
 
 void fake_prepare_to_sleep(enum fake_sleep how)
 {
-	env_current()->__state = how == FAKE_INTERRUPTIBLE ? TASK_INTERRUPTIBLE : TASK_UNINTERRUPTIBLE;
+	env_current()->__state = how == FAKE_INTERRUPTIBLE ? TASK_INTERRUPTIBLE :
+							     TASK_UNINTERRUPTIBLE;
 	env_current()->in_iowait = how == FAKE_IOWAIT;
 }
 

@@ -24,7 +24,6 @@ struct fake_call {
 };
 
 void fake_boot(void);
-void fake_shut_down(void);
 void fake_pass(int64_t ns);
 int64_t fake_now(void);
 /* Later calls happen on this CPU, in whatever it is running. */
@@ -32,6 +31,7 @@ void fake_on_cpu(int cpu);
 int fake_running(void);
 
 void fake_thread(int pid, int tid, const char *comm);
+void fake_kernel_thread(int tid, const char *comm);
 void fake_enrol(int tid, enum snag_role role);
 void fake_fork(int pid, int tid);
 void fake_rename(int tid, const char *comm);

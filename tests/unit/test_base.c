@@ -21,8 +21,8 @@ static void durations_are_read_in_every_unit(void **state)
 
 static void other_text_is_not_a_duration(void **state)
 {
-	static const char *const cases[] = { "",    "s",    "-1", "1e3", "inf",	   "nan",
-					     "0x1", "5 m", ".",  "1..2", "99999h", "5days" };
+	static const char *const cases[] = { "",    "s",   "-1", "1e3",	 "inf",	   "nan",
+					     "0x1", "5 m", ".",	 "1..2", "99999h", "5days" };
 	int64_t ns;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)

@@ -71,8 +71,8 @@ static void take_steps(int count)
 static void check_thread(int index)
 {
 	const struct truth *truth = &truths[index];
-	AUTO_FREE char *states = format("%ld|%ld|%ld", truth->ns[RUNS], truth->ns[QUEUES],
-					truth->ns[SLEEPS]);
+	AUTO_FREE char *states =
+		format("%ld|%ld|%ld", truth->ns[RUNS], truth->ns[QUEUES], truth->ns[SLEEPS]);
 	AUTO_FREE char *waits = format("%ld|%d", truth->ns[SLEEPS], truth->sleeps);
 
 	assert_string_equal(bench_query("SELECT sum(run_ns), sum(runqueue_ns), sum(sleep_ns) "

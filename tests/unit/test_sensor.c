@@ -6,10 +6,10 @@
 #define HELPER 11
 #define OUTSIDER 20
 
-#define STATES                                                                         \
+#define STATES                                                                                \
 	"SELECT sum(run_ns) / 1000000, sum(runqueue_ns) / 1000000, sum(sleep_ns) / 1000000, " \
 	"sum(block_ns) / 1000000, sum(iowait_ns) / 1000000 FROM thread_states WHERE tid = 10"
-#define WAITS                                                                              \
+#define WAITS                                                                                   \
 	"SELECT kind, resource, waker_tid, how, sum(wait_ns) / 1000000, sum(count) FROM waits " \
 	"WHERE tid = 10 GROUP BY 1, 2, 3, 4"
 
@@ -127,6 +127,22 @@ static void loopback_sender_is_the_waker_and_gets_tracked(void **state)
 	assert_rows("SELECT run_ns FROM thread_states WHERE tid = 20", "1000000");
 }
 
+static void sender_is_the_waker_when_ksoftirqd_delivers(void **state)
+{
+	start();
+	fake_kernel_thread(3, "ksoftirqd/0");
+	sleep_in((struct fake_call){ 232, { 4 } }, FAKE_INTERRUPTIBLE, OUTSIDER);
+	fake_send_locally();
+	fake_switch(3, true);
+	fake_pass(4 * MS);
+	fake_network_softirq(true);
+	fake_wake(APP);
+	fake_network_softirq(false);
+	resume_after(MS);
+	bench_interval();
+	assert_rows(WAITS, "epoll|epoll fd 4|20|socket|4|1");
+}
+
 static void long_wait_shows_while_open_and_learns_its_waker(void **state)
 {
 	start();
@@ -240,7 +256,8 @@ static void heavy_wait_stays_exact_among_countless_light_ones(void **state)
 		resume_after(i == 1500 ? 300 * MS : MS / 10);
 	}
 	bench_interval();
-	assert_rows("SELECT sum(wait_ns), sum(count), count(*) <= 32 FROM waits", "499900000|2000|1");
+	assert_rows("SELECT sum(wait_ns), sum(count), count(*) <= 32 FROM waits",
+		    "499900000|2000|1");
 	assert_rows("SELECT wait_ns FROM waits WHERE resource = 'futex 0x1000'", "300000000");
 }
 
@@ -266,6 +283,7 @@ int main(void)
 		bench_test(preempted_thread_is_runnable_whatever_its_state),
 		bench_test(interrupts_are_not_blamed_on_a_bystander),
 		bench_test(loopback_sender_is_the_waker_and_gets_tracked),
+		bench_test(sender_is_the_waker_when_ksoftirqd_delivers),
 		bench_test(long_wait_shows_while_open_and_learns_its_waker),
 		bench_test(thread_found_asleep_shows_its_wait),
 		bench_test(blocking_inside_a_call_is_not_a_wait_on_its_file),

@@ -21,12 +21,12 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define STACK_BYTES (128 * 1024UL)
 
-#define must(call)                        \
-	({                                \
-		__auto_type got_ = (call); \
-		if (got_ < 0)             \
+#define must(call)                           \
+	({                                   \
+		__auto_type got_ = (call);   \
+		if (got_ < 0)                \
 			err(1, "%s", #call); \
-		got_;                     \
+		got_;                        \
 	})
 
 static inline int64_t clock_ns(clockid_t clock)

@@ -66,7 +66,8 @@ static char *cpu_describe(const struct comparison *periods, const struct stall *
 }
 
 /* The victims' own processes, and the like-named workers of a forking server. */
-static bool is_own(const struct model *model, const struct stall *stall, const struct thread *holder)
+static bool is_own(const struct model *model, const struct stall *stall,
+		   const struct thread *holder)
 {
 	arr_each(id, stall->series) {
 		const struct thread *victim = &model->threads[key_of(model, *id)->thread];

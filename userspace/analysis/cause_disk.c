@@ -141,11 +141,13 @@ static void disk_conclude(const struct comparison *periods, const struct stall *
 	AUTO_FREE char *was = describe_traffic(&before), *is = describe_traffic(&during);
 	AUTO_FREE double *weights = xcalloc(arrlenu(model->threads), sizeof(*weights));
 	double by_kernel = weigh_submitters(periods, stall->resource, &during.sectors, weights);
-	double by_processes = rank_culprits(model, weights, true, LEAST_CULPRIT, &finding->culprits);
+	double by_processes =
+		rank_culprits(model, weights, true, LEAST_CULPRIT, &finding->culprits);
 
 	finding->cause = "disk";
 	finding->title = "slow disk I/O";
-	finding->summary = format("%s waited for %s", arrlast(finding->path).who, finding->resource);
+	finding->summary =
+		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
 	arrput(finding->evidence, format("%s took %s; before, %s", disk, is, was));
 	if (by_processes >= MATERIAL_RISE && finding->culprits) {
 		blame_submitters(disk, finding);

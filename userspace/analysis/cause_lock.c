@@ -26,7 +26,8 @@ static char *lock_describe(const struct comparison *periods, const struct stall 
 	return xstrdup(label);
 }
 
-static double own_delay(const struct comparison *periods, const struct thread *thread, uint32_t lock)
+static double own_delay(const struct comparison *periods, const struct thread *thread,
+			uint32_t lock)
 {
 	double delay = 0;
 
@@ -77,15 +78,18 @@ static void lock_conclude(const struct comparison *periods, const struct stall *
 
 	finding->cause = "lock";
 	finding->title = "lock contention";
-	finding->summary = format("%s waited for %s", arrlast(finding->path).who, finding->resource);
+	finding->summary =
+		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
 	if (!finding->culprits) {
-		finding->advice = xstrdup("its holder was not seen: take stack traces of the process");
+		finding->advice =
+			xstrdup("its holder was not seen: take stack traces of the process");
 		return;
 	}
 	first = thread_label(finding->culprits[0].thread, false);
 	append(&finding->summary, ", which %s held", first);
 	arrput(finding->evidence, format("it was held by: %s", holders));
-	finding->advice = format("see what %s does while it holds the lock, and shorten that", first);
+	finding->advice =
+		format("see what %s does while it holds the lock, and shorten that", first);
 }
 
 const struct cause lock_cause = {

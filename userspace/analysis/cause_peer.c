@@ -26,7 +26,8 @@ static void blame_peer(struct finding *finding)
 	AUTO_FREE char *peers = describe_culprits(finding->culprits, false);
 	AUTO_FREE char *first = NULL;
 
-	finding->summary = format("%s waited for %s", arrlast(finding->path).who, finding->resource);
+	finding->summary =
+		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
 	if (!finding->culprits) {
 		finding->advice = format("nothing on this host answered for %s: check the other "
 					 "end, and the network to it",

@@ -9,8 +9,7 @@
 static const char *const meanings[SNAG_NR_LOSSES] = {
 	[SNAG_LOSS_RING] = "records found the ring full, so some waits or names may be missing",
 	[SNAG_LOSS_THREADS] = "threads were not tracked, because the table of threads was full",
-	[SNAG_LOSS_WAKERS] = "wake-ups came from processes beyond the limit on tracked wakers, so "
-			     "a path may end early",
+	[SNAG_LOSS_WAKERS] = "wake-ups came from untracked processes, so a path may end early",
 	[SNAG_LOSS_NAMES] = "resources or threads came too fast to be named",
 	[SNAG_LOSS_DETAIL] = "waits are in their thread's totals without a resource or waker",
 };
@@ -29,6 +28,7 @@ char **list_caveats(const struct model *model)
 	char **caveats = NULL;
 
 	hm_each(loss, model->losses)
-		arrput(caveats, format("%.0f %s (%s)", loss->count, meaning_of(loss->key), loss->key));
+		arrput(caveats,
+		       format("%.0f %s (%s)", loss->count, meaning_of(loss->key), loss->key));
 	return caveats;
 }

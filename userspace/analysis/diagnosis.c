@@ -60,7 +60,8 @@ static struct finding *explain(const struct comparison *periods, const struct ti
 	arr_each(stall, stalls) {
 		struct finding finding = { .window = *window,
 					   .share = stall->added / added,
-					   .lost_s = stall->added * window_length_s(model, window) };
+					   .lost_s =
+						   stall->added * window_length_s(model, window) };
 
 		if (added < MATERIAL_DELAY || (stall > stalls && finding.share < LEAST_FOLLOWED))
 			break;

@@ -110,9 +110,10 @@ static bool take_thread(void *context, sqlite3_stmt *row)
 	struct loader *loader = context;
 	struct model *model = loader->model;
 	struct thread fresh = { .pid = (int)number(row, 1), .tid = (int)number(row, 2) }, *thread;
-	uint32_t index = identify(
-		loader, format("thread %d %d %lld", fresh.pid, fresh.tid, (long long)number(row, 4)),
-		arrlenu(model->threads));
+	uint32_t index = identify(loader,
+				  format("thread %d %d %lld", fresh.pid, fresh.tid,
+					 (long long)number(row, 4)),
+				  arrlenu(model->threads));
 
 	if (index == arrlenu(model->threads))
 		arrput(model->threads, fresh);
@@ -310,8 +311,9 @@ static void name_processes(struct model *model)
 			hmput(leaders, thread->pid, thread->comm);
 	}
 	arr_each(thread, model->threads)
-		thread->process = thread->tid == thread->pid ? thread->comm :
-							       hmget(leaders, thread->pid) ?: "?";
+		thread->process = thread->tid == thread->pid  ? thread->comm :
+				  hmget(leaders, thread->pid) ?:
+								"?";
 	hmfree(leaders);
 }
 

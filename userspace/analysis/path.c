@@ -91,7 +91,8 @@ struct trail {
 static bool on_trail(const struct trail *trail, const struct stall *stall)
 {
 	for (; trail; trail = trail->earlier) {
-		if (trail->stall->cause == stall->cause && trail->stall->resource == stall->resource)
+		if (trail->stall->cause == stall->cause &&
+		    trail->stall->resource == stall->resource)
 			return true;
 	}
 	return false;
@@ -112,7 +113,8 @@ static struct stall *holders_stalls(const struct comparison *periods, const stru
 	       arrlast(finding->culprits).share < TOKEN_SHARE * finding->culprits[0].share)
 		(void)arrpop(finding->culprits);
 	for (size_t i = 1; finding->culprits && i < count; i++) {
-		flags[i] = weights[i] >= TOKEN_SHARE * weights[finding->culprits[0].thread - model->threads];
+		flags[i] = weights[i] >=
+			   TOKEN_SHARE * weights[finding->culprits[0].thread - model->threads];
 		*holders += flags[i];
 	}
 	return gather_stalls(periods, flags);
@@ -131,7 +133,8 @@ static void conclude(const struct comparison *periods, const struct stall *stall
 }
 
 /* Many victims can wait out one holder's delay at the same time. */
-static double delay_to_explain(const struct stall *stall, const struct victims *victims, int holders)
+static double delay_to_explain(const struct stall *stall, const struct victims *victims,
+			       int holders)
 {
 	return fmin(stall->added, victims->worst_delay * (stall->cause->exclusive ? 1 : holders));
 }

@@ -110,7 +110,8 @@ static void mark_comparable(struct pace *paces, size_t count)
 }
 
 /* Stalled time per unit of work, over the flagged ticks. */
-static double usual_ratio(const struct pace *paces, const bool *ticks, size_t count, double fraction)
+static double usual_ratio(const struct pace *paces, const bool *ticks, size_t count,
+			  double fraction)
 {
 	double *ratios = NULL;
 

@@ -42,9 +42,9 @@ static bool has_grown(const struct stall *stall)
 {
 	const struct rate *before = &stall->before, *during = &stall->during;
 
-	return stall->added > 0 && (during->amount >= MATERIAL_GROWTH * before->amount ||
-				    during->amount * before->count >
-					    MATERIAL_GROWTH * before->amount * during->count);
+	return stall->added > 0 &&
+	       (during->amount >= MATERIAL_GROWTH * before->amount ||
+		during->amount * before->count > MATERIAL_GROWTH * before->amount * during->count);
 }
 
 static int by_added(const void *a, const void *b)

@@ -36,8 +36,8 @@ static double work_done(const struct model *model, const struct rate *rates)
 
 struct comparison compare_periods(const struct model *model, const bool *before, const bool *during)
 {
-	struct comparison comparison = { model, rates_over(model, before), rates_over(model, during),
-					 1 };
+	struct comparison comparison = { model, rates_over(model, before),
+					 rates_over(model, during), 1 };
 	double work_before = work_done(model, comparison.before);
 
 	if (work_before > 0)

@@ -21,7 +21,8 @@ struct comparison {
 	double load;
 };
 
-struct comparison compare_periods(const struct model *model, const bool *before, const bool *during);
+struct comparison compare_periods(const struct model *model, const bool *before,
+				  const bool *during);
 void comparison_free(struct comparison *comparison);
 /* What a series gained beyond what the change in load accounts for. */
 double added_amount(const struct comparison *comparison, uint32_t series);

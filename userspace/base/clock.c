@@ -9,6 +9,8 @@
 #define LONGEST_DURATION_S (366 * 86400.0)
 /* A rationed chore rests this many times as long as it worked: 0.5% of a CPU. */
 #define REST_FACTOR 200
+/* Rest that it has saved up lets it work this long without more. */
+#define BURST_NS (200 * NS_PER_MS)
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -61,6 +63,9 @@ bool ration_begin(struct ration *ration)
 void ration_end(struct ration *ration)
 {
 	int64_t worked_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - ration->began_ns;
+	int64_t rested_ns = monotonic_ns() - REST_FACTOR * BURST_NS;
 
-	ration->next_ns = monotonic_ns() + REST_FACTOR * worked_ns;
+	if (!ration->next_ns || ration->next_ns < rested_ns)
+		ration->next_ns = rested_ns;
+	ration->next_ns += REST_FACTOR * worked_ns;
 }

@@ -19,7 +19,6 @@ bool path_exists(const char *path, ...) PRINTF(1);
 bool file_says(const char *path, const char *expected);
 
 /* Cuts `text`, which may be NULL, into lines in place. */
-#define for_each_line(line, text) \
-	for (char *rest_ = (text), *line; (line = strsep(&rest_, "\n"));)
+#define for_each_line(line, text) for (char *rest_ = (text), *line; (line = strsep(&rest_, "\n"));)
 
 #endif

@@ -28,8 +28,7 @@ void append(char **text, const char *pattern, ...) PRINTF(2);
 
 #define arr_each(item, array) \
 	for (__auto_type item = (array); item && item < (array) + arrlen(array); item++)
-#define hm_each(item, map) \
-	for (__auto_type item = (map); item && item < (map) + hmlen(map); item++)
+#define hm_each(item, map) for (__auto_type item = (map); item && item < (map) + hmlen(map); item++)
 #define arr_sort(array, compare)                                                   \
 	do {                                                                       \
 		if (array)                                                         \
@@ -37,15 +36,15 @@ void append(char **text, const char *pattern, ...) PRINTF(2);
 	} while (0)
 
 /* The entry for a key, added with every other field zero if it is new. */
-#define hm_entry(map, wanted)                                           \
-	({                                                              \
-		__typeof__(*(map)) fresh_ = { .key = (wanted) };        \
-		__typeof__(map) found_ = hmgetp_null(map, fresh_.key);  \
-		if (!found_) {                                          \
-			hmputs(map, fresh_);                            \
-			found_ = hmgetp_null(map, fresh_.key);          \
-		}                                                       \
-		found_;                                                 \
+#define hm_entry(map, wanted)                                    \
+	({                                                       \
+		__typeof__(*(map)) fresh_ = { .key = (wanted) }; \
+		ptrdiff_t at_ = hmgeti(map, fresh_.key);         \
+		if (at_ < 0) {                                   \
+			hmputs(map, fresh_);                     \
+			at_ = hmlen(map) - 1;                    \
+		}                                                \
+		&(map)[at_];                                     \
 	})
 
 static inline void cleanup_free(void *variable)

@@ -23,10 +23,9 @@ struct bpf_sensor {
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
 static const char *const hooks[] = {
-	"on_softirq_exit", "on_softirq_entry", "on_hrtimer_exit", "on_hrtimer_entry",
-	"on_netif_rx",	   "on_switch",	       "on_exit",	  "on_exec",
-	"on_fork",	   "on_rename",	       "on_waking",	  "on_rq_complete",
-	"on_bio_complete",
+	"on_softirq_exit", "on_softirq_entry", "on_hrtimer_exit", "on_hrtimer_entry", "on_netif_rx",
+	"on_switch",	   "on_exit",	       "on_exec",	  "on_fork",	      "on_rename",
+	"on_waking",	   "on_rq_complete",   "on_bio_complete",
 };
 
 /* The hard interrupts from which threads get woken. Only the first is traced everywhere. */
@@ -103,8 +102,8 @@ static int prepare_storage(struct bpf_sensor *sensor, int cpus)
 		if (bpf_map_update_elem(free_slots, NULL, &index, 0))
 			return bpf_fail("fill a BPF map", errno);
 	}
-	result = run_program_on(bpf_program__fd(program(sensor, "calibrate")), facts,
-				sizeof(facts));
+	result =
+		run_program_on(bpf_program__fd(program(sensor, "calibrate")), facts, sizeof(facts));
 	if (result > 0) {
 		fail("cannot find where this kernel saves a thread's registers");
 		return remedy("install the module (snag-dkms), and report this kernel");

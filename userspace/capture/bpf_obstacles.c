@@ -17,8 +17,8 @@
 /* libbpf's callback takes no context. */
 static bool echo, verifier_spoke;
 
-__attribute__((format(printf, 2, 0))) static int
-on_message(enum libbpf_print_level level, const char *pattern, va_list arguments)
+__attribute__((format(printf, 2, 0))) static int on_message(enum libbpf_print_level level,
+							    const char *pattern, va_list arguments)
 {
 	if (level == LIBBPF_DEBUG)
 		return 0;

@@ -7,7 +7,7 @@
 #include "names.h"
 #include "store/words.h"
 
-#define COMFORTABLE_SIZE (2 * SNAG_NAME_CELLS)
+#define COMFORTABLE_SIZE (2UL * SNAG_NAME_CELLS)
 
 struct object_key {
 	uint64_t id;

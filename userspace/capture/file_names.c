@@ -12,7 +12,7 @@
 #include "store/words.h"
 
 #define MAJOR(device) ((device) >> 20)
-#define MINOR(device) ((device) & 0xfffff)
+#define MINOR(device) ((device)&0xfffff)
 #define DEVICE(major, minor) ((major) << 20 | (minor))
 
 static char *open_path(const struct snag_file_name_record *record)
@@ -67,8 +67,8 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 	if (key->object == SNAG_OBJECT_ANON) {
 		file->type = RESOURCE_ANON;
 		file->pid = (int)key->space;
-		file->name = format("%.*s fd %d", SNAG_PATH_PART_LEN, record->parts[0],
-				    record->name.fd);
+		file->name =
+			format("%.*s fd %d", SNAG_PATH_PART_LEN, record->parts[0], record->name.fd);
 	} else if (key->object == SNAG_OBJECT_PIPE) {
 		file->type = RESOURCE_PIPE;
 		file->name = record->depth ? path_of(record) : format("pipe:[%llu]", key->id);

@@ -52,5 +52,6 @@ void write_host_facts(struct writer *writer)
 	offset = format("%ld", local.tm_gmtoff);
 	writer_fact(writer, "utc_offset_s", offset);
 	for (size_t i = 0; i < ARRAY_SIZE(file_facts); i++)
-		write_file_fact(writer, file_facts[i].key, file_facts[i].path, file_facts[i].prefix);
+		write_file_fact(writer, file_facts[i].key, file_facts[i].path,
+				file_facts[i].prefix);
 }

@@ -134,7 +134,8 @@ static int kmod_drain(struct backend *backend, record_fn take, void *context)
 const struct backend_ops kmod_backend = {
 	.name = "kmod",
 	.title = "the kernel module",
-	.offer = "a module for this kernel is loaded, or can be when needed, which taints the kernel",
+	.offer =
+		"a module for this kernel is loaded, or can be when needed, which taints the kernel",
 	.check = kmod_check,
 	.open = kmod_open,
 	.command = kmod_command,

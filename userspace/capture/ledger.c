@@ -112,7 +112,8 @@ static struct wait_row rows_of_key(struct ledger *ledger, uint32_t tid, const st
 	};
 }
 
-static void count_thread(struct ledger *ledger, const struct snag_thread_record *record, bool is_new)
+static void count_thread(struct ledger *ledger, const struct snag_thread_record *record,
+			 bool is_new)
 {
 	struct process *process = hm_entry(ledger->processes, (int)record->pid);
 

@@ -55,7 +55,8 @@ static void ask(void *recorder, int tid, int fd)
 
 static int enrol(struct recorder *recorder, const int *pids, enum snag_role role)
 {
-	if (arrlen(pids) && recorder->backend->ops->enrol(recorder->backend, pids, arrlen(pids), role))
+	if (arrlen(pids) &&
+	    recorder->backend->ops->enrol(recorder->backend, pids, arrlen(pids), role))
 		return -1;
 	return drain(recorder);
 }

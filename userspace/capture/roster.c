@@ -56,9 +56,10 @@ static struct person *person_of(struct roster *roster, int pid, int tid)
 
 static void write_person(struct roster *roster, struct person *person)
 {
-	struct thread_row row = { person->key.pid,    person->key.tid,
-				  *person->comm ? person->comm : NULL,
-				  person->started_ns, person->role,    person->kernel };
+	struct thread_row row = {
+		person->key.pid,    person->key.tid, *person->comm ? person->comm : NULL,
+		person->started_ns, person->role,    person->kernel
+	};
 
 	person->row = writer_thread(roster->writer, person->row, &row);
 }

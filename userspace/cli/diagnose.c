@@ -17,19 +17,26 @@ static int print_diagnosis(const struct options *options, struct recording *cons
 	return err;
 }
 
+static int add(struct recording ***recordings, struct recording *recording)
+{
+	if (!recording)
+		return -1;
+	arrput(*recordings, recording);
+	return 0;
+}
+
 static int gather(const struct options *options, struct recording ***recordings)
 {
 	struct record_options live = options->record;
 
 	live.stdout_is_taken = true;
 	if (live.target.form)
-		arrput(*recordings, record(&live));
+		return add(recordings, record(&live));
 	arr_each(path, options->operands) {
-		arrput(*recordings, recording_open(*path));
-		if (!arrlast(*recordings))
-			break;
+		if (add(recordings, recording_open(*path)))
+			return -1;
 	}
-	return arrlast(*recordings) ? 0 : -1;
+	return 0;
 }
 
 static enum outcome run(const struct options *options)
@@ -40,7 +47,8 @@ static enum outcome run(const struct options *options)
 	if (!options->operands && !options->record.target.form)
 		return misuse(&diagnose_command, "no recording or target is given");
 	if (options->operands && options->recording_flag)
-		return misuse(&diagnose_command, "--%s is for recording, but the file '%s' is given",
+		return misuse(&diagnose_command,
+			      "--%s is for recording, but the file '%s' is given",
 			      options->recording_flag, options->operands[0]);
 	if (options->operands && options->record.target.form)
 		return misuse(&diagnose_command, "both a file and a command are given");

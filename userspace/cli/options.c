@@ -200,8 +200,9 @@ static void build_tables(unsigned int groups, char **letters, struct option *nam
 	for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
 		if (!(flag->group & groups))
 			continue;
-		*names++ = (struct option){ flag->name, flag->value ? required_argument : no_argument,
-					    NULL, code_of(flag) };
+		*names++ = (struct option){ flag->name,
+					    flag->value ? required_argument : no_argument, NULL,
+					    code_of(flag) };
 		if (flag->letter)
 			append(letters, "%c%s", flag->letter, flag->value ? ":" : "");
 	}

@@ -49,8 +49,8 @@ static void add_cell(struct table *table, int index, char *text)
 static void add_heading(struct table *table, const char *name, bool humane)
 {
 	int stem = (int)(strlen(name) - strlen(NS_SUFFIX));
-	struct column column = { .is_duration =
-					 humane && stem > 0 && !strcmp(name + stem, NS_SUFFIX) };
+	struct column column = { .is_duration = humane && stem > 0 &&
+						!strcmp(name + stem, NS_SUFFIX) };
 
 	arrput(table->columns, column);
 	add_cell(table, (int)arrlen(table->columns) - 1,

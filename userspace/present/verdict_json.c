@@ -55,8 +55,10 @@ static json_t *path_json(const struct hop *path)
 		json_object_set_new(object, "threads", json_integer(hop->threads));
 		json_object_set_new(object, "kind", json_text(hop->kind));
 		json_object_set_new(object, "resource", json_text(hop->resource));
-		json_object_set_new(object, "before", figures_json(hop->before, hop->mean_before_s));
-		json_object_set_new(object, "during", figures_json(hop->during, hop->mean_during_s));
+		json_object_set_new(object, "before",
+				    figures_json(hop->before, hop->mean_before_s));
+		json_object_set_new(object, "during",
+				    figures_json(hop->during, hop->mean_during_s));
 		json_array_append_new(list, object);
 	}
 	return list;

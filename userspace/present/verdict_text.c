@@ -14,9 +14,10 @@ static char *clock_time(const struct model *model, uint32_t tick, bool at_end)
 
 static void print_hop(const struct hop *hop)
 {
-	AUTO_FREE char *line = format("  %s waited for %s for %.0f ms/s, %s from %.0f ms/s", hop->who,
-				      hop->resource, 1e3 * hop->during,
-				      hop->during >= hop->before ? "up" : "down", 1e3 * hop->before);
+	AUTO_FREE char *line = format("  %s waited for %s for %.0f ms/s, %s from %.0f ms/s",
+				      hop->who, hop->resource, 1e3 * hop->during,
+				      hop->during >= hop->before ? "up" : "down",
+				      1e3 * hop->before);
 
 	if (hop->during < CLEAR_RISE * hop->before && hop->mean_during_s > hop->mean_before_s)
 		append(&line, "; each wait took %.3g ms, up from %.3g ms", 1e3 * hop->mean_during_s,

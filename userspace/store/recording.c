@@ -132,8 +132,9 @@ static int check_format(const struct recording *recording)
 	AUTO_FINALIZE sqlite3_stmt *header = NULL;
 	int version;
 
-	sqlite3_prepare_v2(recording->db, "SELECT * FROM pragma_application_id, pragma_user_version",
-			   -1, &header, NULL);
+	sqlite3_prepare_v2(recording->db,
+			   "SELECT * FROM pragma_application_id, pragma_user_version", -1, &header,
+			   NULL);
 	if (!header || sqlite3_step(header) != SQLITE_ROW)
 		return recording_fail(recording);
 	version = sqlite3_column_int(header, 1);

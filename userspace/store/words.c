@@ -4,7 +4,7 @@
 #include "base/memory.h"
 
 #define AS_WORD(id, word) word,
-#define DEFINE_WORDS(name, LIST)                                     \
+#define DEFINE_WORDS(name, LIST)                                    \
 	static const char *const name##_list[] = { LIST(AS_WORD) }; \
 	const struct words name##_words = { name##_list, ARRAY_SIZE(name##_list) }
 

@@ -31,7 +31,9 @@ struct value {
 
 #define N(value) { .number = (value) }
 #define T(value) { .text = (value), .is_text = true }
-#define RUN(writer, name, ...) run(writer, SQL_##name, (const struct value[]){ __VA_ARGS__ })
+#define VALUES(...) ((const struct value[]){ __VA_ARGS__ })
+#define RUN(writer, name, ...) \
+	run(writer, SQL_##name, VALUES(__VA_ARGS__), ARRAY_SIZE(VALUES(__VA_ARGS__)))
 /* clang-format on */
 
 struct writer {
@@ -65,14 +67,15 @@ static void bind(sqlite3_stmt *statement, int at, const struct value *value)
 }
 
 /* Gives the id of the row that the statement returned or inserted. */
-static row_id run(struct writer *writer, enum statement which, const struct value *values)
+static row_id run(struct writer *writer, enum statement which, const struct value *values,
+		  int count)
 {
 	sqlite3_stmt *statement = writer->statements[which];
 	row_id id;
 
 	if (writer->error)
 		return 0;
-	for (int i = 0; i < sqlite3_bind_parameter_count(statement); i++)
+	for (int i = 0; i < count; i++)
 		bind(statement, i + 1, &values[i]);
 	if (sqlite3_step(statement) == SQLITE_ROW)
 		id = sqlite3_column_int64(statement, 0);

@@ -9,7 +9,7 @@
 #include "../common.h"
 
 #define BLOCK 4096L
-#define WRITES 60
+#define WRITES 16
 #define SYNCS 5
 
 static char buffer[8 * BLOCK] __attribute__((aligned(BLOCK)));
@@ -30,7 +30,8 @@ static void *write_directly(void *path)
 
 	for (long i = 0; i < WRITES; i++)
 		bytes += must(pwrite(fd, buffer, BLOCK * (1 + i % 8), (20000 + 16 * i) * BLOCK));
-	report("direct", WRITES, bytes / 512, now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+	report("direct", WRITES, bytes / 512,
+	       now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 	return NULL;
 }
 

@@ -4,15 +4,16 @@
 
 #include "wait_case.h"
 
-static long futex(uint32_t *word, int op, uint32_t value, long second, uint32_t *other, uint32_t bits)
+static long futex(uint32_t *word, int op, uint32_t value, long second, uint32_t *other,
+		  uint32_t bits)
 {
 	return syscall(SYS_futex, word, op, value, second, other, bits);
 }
 
 static void map_words(struct stage *stage, int sharing)
 {
-	stage->word = mmap(NULL, 4096, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS | MAP_POPULATE,
-			   -1, 0);
+	stage->word = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+			   sharing | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 }
 
 static bool private_word(struct stage *stage)

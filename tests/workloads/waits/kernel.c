@@ -149,7 +149,8 @@ static void wait_aio(struct stage *stage)
 
 static void *map_ring(struct stage *stage, off_t offset)
 {
-	return mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, stage->fd, offset);
+	return mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, stage->fd,
+		    offset);
 }
 
 /* The one entry stays a timeout, and completions are left to pile up. */
@@ -162,7 +163,8 @@ static bool uring(struct stage *stage)
 	stage->fd = (int)syscall(SYS_io_uring_setup, 8, &params);
 	if (stage->fd < 0)
 		return false;
-	stage->word = (uint32_t *)((char *)map_ring(stage, IORING_OFF_SQ_RING) + params.sq_off.tail);
+	stage->word =
+		(uint32_t *)((char *)map_ring(stage, IORING_OFF_SQ_RING) + params.sq_off.tail);
 	entry = map_ring(stage, IORING_OFF_SQES);
 	*entry = (struct io_uring_sqe){ .opcode = IORING_OP_TIMEOUT,
 					.addr = (uintptr_t)&timeout,

@@ -96,8 +96,8 @@ static socklen_t unix_address(const struct stage *stage, struct sockaddr_un *add
 {
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	return sizeof(address->sun_family) + 1 +
-	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "waits-%d-%p", getpid(),
-			stage);
+	       snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "waits-%d-%p",
+			getpid(), stage);
 }
 
 static void connect_unix(struct stage *stage)
@@ -197,7 +197,7 @@ static void connect_one(struct stage *stage)
 
 static bool file_to_socket(struct stage *stage)
 {
-	unix_client(stage);
+	tcp_server(stage);
 	stage->extra_fds[1] = must(open("/proc/self/exe", O_RDONLY));
 	return true;
 }
