@@ -13,7 +13,7 @@ SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iusers
 	-Wa,-I$(BUILD) $(WARNINGS) -Wmissing-prototypes -Wformat=2
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -I/usr/include/$(shell $(CC) -dumpmachine) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -lunistring -lm
+LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lunistring -lm
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -64,5 +64,6 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
+-include packaging/packages.mk
 -include tests/tests.mk
 -include $(OBJECTS:.o=.d)

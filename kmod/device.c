@@ -13,6 +13,8 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
+#include <linux/utsname.h>
+#include <generated/utsrelease.h>
 
 #include "hooks.h"
 #include "sensor/device.h"
@@ -149,8 +151,13 @@ static struct miscdevice device = {
 	.mode = 0600,
 };
 
+/* A stable kABI lets a module load on other releases, but does not cover what this one reads. */
 static int __init snag_init(void)
 {
+	if (strcmp(init_utsname()->release, UTS_RELEASE)) {
+		pr_err("snag: built for kernel " UTS_RELEASE ", not %s\n", init_utsname()->release);
+		return -ENOEXEC;
+	}
 	return misc_register(&device);
 }
 

@@ -57,7 +57,7 @@ static struct {
 	int running[FAKE_CPUS];
 	int cpu;
 	__u64 now_ns;
-} * world;
+} world[1];
 
 SENSOR_FN struct snag_shared *env_shared(snag_env env)
 {
