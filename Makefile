@@ -7,11 +7,19 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 CLANG ?= clang
 CFLAGS ?= -O2 -g
 
+# To cross-build: CROSS_COMPILE=aarch64-linux-gnu-, and SYSROOT if its libraries are not in /.
+ifdef CROSS_COMPILE
+CC := $(CROSS_COMPILE)gcc $(if $(SYSROOT),--sysroot=$(SYSROOT))
+endif
+TRIPLET := $(shell $(CC) -dumpmachine 2>/dev/null)
+MACHINE := $(firstword $(subst -, ,$(TRIPLET)))
+
 VERSION := $(shell cat VERSION)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iuserspace \
 	-Wa,-I$(BUILD) $(WARNINGS) -Wmissing-prototypes -Wformat=2
-BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -I/usr/include/$(shell $(CC) -dumpmachine) \
+BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
+	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
 LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lunistring -lm
 

@@ -10,8 +10,10 @@ UNIT_TESTS := $(patsubst %.c,$(SANITIZED)/%,$(filter tests/unit/test_%,$(UNIT_SO
 UNIT_HELPERS := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 WORKLOADS := $(patsubst tests/%/main.c,$(BUILD)/%,$(wildcard tests/workloads/*/main.c))
 WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -Wno-missing-field-initializers
+CC32 ?= $(if $(filter aarch64,$(MACHINE)),arm-linux-gnueabihf-gcc, \
+	$(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu)
 
-.PHONY: demo test test-full test-programs workloads lint format
+.PHONY: demo test test-full test-programs guest-programs workloads lint format
 
 demo:
 	@tests/setup build demo
@@ -24,7 +26,8 @@ test test-full:
 	@tests/run $(if $(filter test-full,$@),--full) $(PARTS)
 
 workloads: $(WORKLOADS)
-test-programs: all workloads $(SANITIZED)/snag $(UNIT_TESTS) $(BUILD)/workloads/waits32
+guest-programs: all workloads $(BUILD)/workloads/waits32
+test-programs: guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
 
 lint:
 	@tests/setup build lint
@@ -57,7 +60,6 @@ $(WORKLOADS): $(BUILD)/%: $$(wildcard tests/$$*/*.[ch]) tests/workloads/common.h
 
 $(BUILD)/workloads/waits32: $(wildcard tests/workloads/waits/*.[ch]) tests/workloads/common.h
 	@mkdir -p $(@D)
-	$(CC) $(WORKLOAD_CFLAGS) -m32 -idirafter /usr/include/x86_64-linux-gnu -static -o $@ \
-		$(filter %.c,$^)
+	$(CC32) $(WORKLOAD_CFLAGS) -static -o $@ $(filter %.c,$^)
 
 -include $(SANITIZED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(SANITIZED)/%.d)
