@@ -66,7 +66,7 @@ static void on_softirq_exit(void *session, unsigned int vector)
 
 static void on_hrtimer_expire_entry(void *session, COMPAT_HRTIMER_PARAMS)
 {
-	sensor_hrtimer_entry(session);
+	WITHOUT_PREEMPTION(sensor_hrtimer_entry(session));
 }
 
 static void on_hrtimer_expire_exit(void *session, struct hrtimer *timer)

@@ -87,7 +87,7 @@ int snag_ring_mmap(struct snag_ring *ring, struct vm_area_struct *vma)
 
 void *snag_ring_reserve(struct snag_ring *ring, u32 size)
 {
-	unsigned long length = round_up(size + SNAG_RING_HEADER_BYTES, 8);
+	unsigned long length = round_up((unsigned long)size + SNAG_RING_HEADER_BYTES, 8);
 	unsigned long *consumer = page_at(ring, CONSUMER_PAGE);
 	unsigned long *producer = page_at(ring, PRODUCER_PAGE);
 	unsigned long flags, consumed;

@@ -218,6 +218,25 @@ SENSOR_FN void classify_call(snag_env env, struct snag_sleeper *sleeper, __u32 s
 		key->kind = SNAG_KIND_FAULT;
 }
 
+union snag_packed_call {
+	struct snag_call call;
+	int word;
+};
+
+/*
+ * Inlined into a caller that is short of registers, the number is spilled before
+ * its bounds check, and 5.10's verifier then takes the spilled copy for unchecked.
+ */
+SENSOR_UNIT int look_up_call(__u64 nr, __u32 compat)
+{
+	struct snag_syscall syscall = { .nr = (__s32)nr, .compat = compat };
+	union snag_packed_call packed = { .word = 0 };
+
+	if (nr < SNAG_NR_CALLS)
+		packed.call = call_of(&syscall);
+	return packed.word;
+}
+
 /* A restarted call keeps its arguments but not its number, so that is remembered. */
 SENSOR_FN void recall_restarted(struct snag_slot *slot, struct snag_sleeper *sleeper)
 {
@@ -247,9 +266,12 @@ SENSOR_FN void classify_sleep(snag_env env, struct snag_slot *slot, struct task_
 	} else if (state != SNAG_STATE_SLEEP && (flags & PF_MEMALLOC)) {
 		key->kind = SNAG_KIND_RECLAIM;
 	} else if (!(flags & PF_KTHREAD) && saved_syscall(task_user_regs(task), &sleeper.syscall)) {
+		union snag_packed_call packed;
+
+		packed.word = look_up_call((__u32)sleeper.syscall.nr, sleeper.syscall.compat);
+		sleeper.call = packed.call;
 		sleeper.tid = slot->self.tid;
 		sleeper.pid = slot->self.pid;
-		sleeper.call = call_of(&sleeper.syscall);
 		recall_restarted(slot, &sleeper);
 		classify_call(env, &sleeper, state, key, other);
 	} else if (state == SNAG_STATE_SLEEP) {

@@ -22,6 +22,17 @@ SENSOR_FN struct snag_slot *slot_of(snag_env env, __u32 tid)
 	return number ? env_slot(env, number - 1) : NULL;
 }
 
+/*
+ * A dying thread is still scheduled after its id has gone to another: to the
+ * thread that called exec, above all. So the id alone may find a stranger's slot.
+ */
+SENSOR_FN struct snag_slot *slot_of_task(snag_env env, struct task_struct *task)
+{
+	struct snag_slot *slot = slot_of(env, task->pid);
+
+	return slot && slot->task == (unsigned long)task ? slot : NULL;
+}
+
 /* For kread() alone: the thread may have exited. */
 SENSOR_FN struct task_struct *slot_task(const struct snag_slot *slot)
 {
@@ -147,7 +158,7 @@ SENSOR_FN struct snag_slot *slot_create(snag_env env, struct task_struct *task, 
 }
 
 /*
- * Ends the tracking of a thread. Should the enroller and the thread's own exit
+ * Ends the tracking of a thread. Should the enroller and the thread's last switch
  * both try, the one that releases the tid does it.
  */
 SENSOR_UNIT int slot_retire(snag_env env, __u32 tid)

@@ -91,7 +91,7 @@ struct snag_slot {
 	struct snag_task self;
 	__u64 born_ns;
 	__u64 start_ns;
-	__u64 task; /* no reference is held: for kread() alone */
+	__u64 task; /* no reference is held: only to compare, and for kread() */
 
 	struct snag_note note; /* the waker's */
 	struct snag_key found; /* the enroller's, like the next */

@@ -193,10 +193,10 @@ SENSOR_FN void sensor_switch(snag_env env, struct task_struct *prev, bool preemp
 	if (!cpu)
 		return;
 	cpu_end_stint(cpu, prev, now_ns);
-	slot = slot_of(env, prev->pid);
+	slot = slot_of_task(env, prev);
 	if (slot)
 		switch_out(env, slot, prev, preempted, next, now_ns);
-	slot = slot_of(env, next->pid);
+	slot = slot_of_task(env, next);
 	if (slot)
 		switch_in(env, slot, now_ns);
 }

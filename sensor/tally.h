@@ -52,10 +52,16 @@ SENSOR_FN __u32 book_spills(struct snag_book *book)
 	return book->spills;
 }
 
-/* At least 1 for a cell with news, and 0 for one that is free. */
+/*
+ * At least 1 for a cell with news, and 0 for one that is free. News is stamped
+ * between `swept` and `seq`: "after `swept`" would hold again once that wraps.
+ */
 SENSOR_FN __u32 cell_weight(const struct snag_cell *cell, const struct snag_book *book)
 {
-	return cell->weight & mask_if_negative((__s32)(sensor_load(book->swept) - cell->stamp));
+	__u32 age = book->seq - cell->stamp;
+	__u32 unswept = book->seq - sensor_load(book->swept);
+
+	return cell->weight & mask_if_negative((__s64)age - unswept);
 }
 
 /* About microseconds, for an amount in nanoseconds. */

@@ -6,6 +6,15 @@
 #include "classify.h"
 #include "slots.h"
 
+/* A thread may have been adopted as a waker before it was known to be a target. */
+SENSOR_FN void slot_promote(struct snag_slot *slot, __u32 role)
+{
+	if (slot && role == SNAG_ROLE_TARGET && slot->role != role) {
+		slot->role = role;
+		slot->renames++;
+	}
+}
+
 /*
  * Tracks a thread that may be running, waiting or exiting on another CPU.
  * The reader's process context.
@@ -19,22 +28,24 @@ SENSOR_FN void sensor_enrol(snag_env env, struct task_struct *task, __u32 role)
 	struct snag_slot *slot = slot_of(env, task->pid);
 	__u32 raw;
 
-	if (slot && role == SNAG_ROLE_TARGET && slot->role != role) {
-		slot->role = role;
-		slot->renames++;
-	}
+	slot_promote(slot, role);
 	if (slot || (task->flags & PF_EXITING))
 		return;
 	slot = slot_create(env, task, role, SNAG_LIFE_FOUND, SNAG_STATE_RUN);
 	if (!slot)
 		return;
 	env_mb();
-	if (sensor_load(task->flags) & PF_EXITING) {
-		/* Its exit hook may have come too early to see the slot. */
-		slot_retire(env, slot->self.tid);
+	raw = task_raw_state(task);
+	if (raw & TASK_DEAD) {
+		/*
+		 * Even its last switch may have come too early to see the slot. Any
+		 * earlier in its exit, a CPU could be writing there, and that switch
+		 * is still to come. If it did see the slot, that may have a new tenant.
+		 */
+		if (slot_of_task(env, task))
+			slot_retire(env, task->pid);
 		return;
 	}
-	raw = task_raw_state(task);
 	if (raw && !(raw & (TASK_WAKING | TASK_NEW)))
 		classify_sleep(env, slot, task, raw, false);
 	else if (!task_on_cpu(task))
@@ -81,7 +92,8 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 		return;
 	role = slot->role;
 	slot_retire(env, old_tid);
-	slot_create(env, env_current(), role, SNAG_LIFE_LIVE, SNAG_STATE_RUN);
+	if (!slot_create(env, env_current(), role, SNAG_LIFE_LIVE, SNAG_STATE_RUN))
+		slot_promote(slot_of(env, current_tid()), role);
 }
 
 /* The exiting thread's own context, before its parent is told. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Who wakes a thread, and how. The waker's context, with interrupts off.
+ * Who wakes a thread, and how. The waker's context, with preemption off.
  *
  * A wake-up can come before the sleeper's switch, or with no sleep at all, so
  * it only leaves a note. The sums are done when the thread next runs.
@@ -165,7 +165,7 @@ SENSOR_FN void note_late_delivery(const struct snag_cpu *cpu, struct snag_note *
 
 SENSOR_FN void sensor_waking(snag_env env, struct task_struct *task)
 {
-	struct snag_slot *slot = slot_of(env, task->pid);
+	struct snag_slot *slot = slot_of_task(env, task);
 	struct snag_note note;
 	struct snag_cpu *cpu;
 	bool loopback;
@@ -186,12 +186,15 @@ SENSOR_FN void sensor_waking(snag_env env, struct task_struct *task)
 	slot->note = note;
 }
 
-/* For where the wake-up may have gone unseen: this tells when, but not by whom. */
+/*
+ * For where the wake-up may have gone unseen: this tells when, but not by whom.
+ * It replaces a note of its own, whose wake-up came before the thread slept.
+ */
 SENSOR_FN void sensor_woken(snag_env env, struct task_struct *task)
 {
-	struct snag_slot *slot = slot_of(env, task->pid);
+	struct snag_slot *slot = slot_of_task(env, task);
 
-	if (!slot || slot->note.ns >= slot->ran_ns)
+	if (!slot || (slot->note.ns >= slot->ran_ns && slot->note.how != SNAG_HOW_UNKNOWN))
 		return;
 	sensor_clear(&slot->note);
 	slot->note.ns = env_now();

@@ -19,7 +19,9 @@ typedef int snag_env;
 #define env_add(counter, n) (*(counter) += (n))
 #define env_rmb() ((void)0)
 #define env_wmb() ((void)0)
-#define env_mb() ((void)0)
+#define env_mb() let_other_cpu_run()
+
+static void let_other_cpu_run(void);
 
 #include "sensor/sensor.h"
 
@@ -57,7 +59,19 @@ static struct {
 	int running[FAKE_CPUS];
 	int cpu;
 	__u64 now_ns;
+	void (*at_barrier)(void);
 } world[1];
+
+static void let_other_cpu_run(void)
+{
+	void (*script)(void) = world->at_barrier;
+	int cpu = world->cpu;
+
+	world->at_barrier = NULL;
+	if (script)
+		script();
+	world->cpu = cpu;
+}
 
 SENSOR_FN struct snag_shared *env_shared(snag_env env)
 {
@@ -159,7 +173,7 @@ SENSOR_FN struct task_struct *env_current(void)
 
 SENSOR_FN __u64 env_current_ids(void)
 {
-	return (__u64)env_current()->tgid << 32 | fake_running();
+	return (__u64)env_current()->tgid << 32 | env_current()->pid;
 }
 
 SENSOR_FN void env_read(void *to, __u32 size, const void *from)
@@ -321,12 +335,50 @@ void fake_wake(int tid)
 	sensor_waking(0, &world->tasks[tid].task);
 }
 
-void fake_exit(int next)
+void fake_wake_unseen(int tid)
+{
+	sensor_woken(0, &world->tasks[tid].task);
+}
+
+void fake_begin_exit(void)
 {
 	env_current()->flags |= PF_EXITING;
 	sensor_exit(0);
+}
+
+void fake_finish_exit(int next)
+{
 	env_current()->__state = TASK_DEAD;
 	fake_switch(next, false);
+}
+
+void fake_exit(int next)
+{
+	fake_begin_exit();
+	fake_finish_exit(next);
+}
+
+void fake_take_leaders_id(void)
+{
+	struct task_struct *task = env_current();
+
+	world->tasks[task->tgid].task.pid = task->pid;
+	task->pid = task->tgid;
+}
+
+void fake_finish_exec(void)
+{
+	sensor_exec(0, fake_running());
+}
+
+void fake_at_next_barrier(void (*script)(void))
+{
+	world->at_barrier = script;
+}
+
+void fake_skip_switches(int tid, uint32_t count)
+{
+	slot_of(0, tid)->book.seq += 2 * count;
 }
 
 void fake_hardirq(bool inside)

@@ -42,7 +42,19 @@ void fake_enter_call(struct fake_call call);
 void fake_prepare_to_sleep(enum fake_sleep how);
 void fake_switch(int next, bool preempt);
 void fake_wake(int tid);
+/* A wake-up of which only the arrival is traced. */
+void fake_wake_unseen(int tid);
 void fake_exit(int next);
+/* The two halves of that: the exit hook, and the last switch. */
+void fake_begin_exit(void);
+void fake_finish_exit(int next);
+/* The running thread calls exec and swaps ids with its leader. Both still go by the old ones. */
+void fake_take_leaders_id(void);
+void fake_finish_exec(void);
+/* Runs once, in the middle of whatever next issues a full barrier. */
+void fake_at_next_barrier(void (*script)(void));
+/* Ages a thread's tables as if by this many switches that touched no cell. */
+void fake_skip_switches(int tid, uint32_t count);
 void fake_hardirq(bool inside);
 void fake_hrtimer(bool inside);
 void fake_network_softirq(bool inside);

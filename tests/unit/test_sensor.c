@@ -215,6 +215,95 @@ static void reused_id_is_another_thread_and_names_follow(void **state)
 		    "first|1000000; second|2000000");
 }
 
+/* HELPER calls exec, and is left running on CPU 1. APP is past its exit hook. */
+static void start_exec_in_helper(void)
+{
+	start();
+	fake_begin_exit();
+	fake_on_cpu(1);
+	fake_take_leaders_id();
+}
+
+static void exec_outlives_the_last_switch_of_the_old_leader(void **state)
+{
+	start_exec_in_helper();
+	fake_on_cpu(0);
+	fake_finish_exit(0);
+	fake_on_cpu(1);
+	fake_finish_exec();
+	fake_pass(5 * MS);
+	bench_interval();
+	assert_rows("SELECT run_ns FROM thread_states WHERE tid = 10 AND comm = 'helper'",
+		    "5000000");
+}
+
+/* As it does when it closes a close-on-exec pipe. Only a target's children are followed. */
+static void target_that_wakes_someone_during_exec_stays_a_target(void **state)
+{
+	start_exec_in_helper();
+	fake_enrol(OUTSIDER, SNAG_ROLE_TARGET);
+	fake_wake(OUTSIDER);
+	fake_finish_exec();
+	fake_fork(30, 30);
+	fake_pass(5 * MS);
+	bench_interval();
+	assert_rows("SELECT runqueue_ns FROM thread_states WHERE tid = 30", "5000000");
+}
+
+static void outsider_exits_and_helper_forks(void)
+{
+	fake_exit(APP);
+	fake_on_cpu(1);
+	fake_fork(30, 30);
+}
+
+static void enrolling_a_dying_thread_spares_the_next_tenant_of_its_slot(void **state)
+{
+	start();
+	fake_switch(OUTSIDER, true);
+	fake_at_next_barrier(outsider_exits_and_helper_forks);
+	fake_enrol(OUTSIDER, SNAG_ROLE_TARGET);
+	fake_pass(5 * MS);
+	bench_interval();
+	assert_rows("SELECT runqueue_ns FROM thread_states WHERE tid = 30", "5000000");
+}
+
+static void without_wakers_an_earlier_wakeup_does_not_end_a_sleep(void **state)
+{
+	start();
+	fake_wake_unseen(APP);
+	fake_pass(MS);
+	sleep_in(futex_wait, FAKE_INTERRUPTIBLE, 0);
+	fake_pass(30 * MS);
+	fake_wake_unseen(APP);
+	resume_after(4 * MS);
+	bench_interval();
+	assert_rows(STATES, "2|4|30|0|0");
+}
+
+static void wait_on_ten_futexes(uint64_t first, int64_t ns)
+{
+	for (int i = 0; i < 10; i++) {
+		sleep_in((struct fake_call){ 202, { first + 4 * i, 128 } }, FAKE_INTERRUPTIBLE, 0);
+		resume_after(ns);
+	}
+	bench_interval();
+}
+
+static void reported_cells_stay_free_after_a_billion_switches(void **state)
+{
+	start();
+	wait_on_ten_futexes(0x1000, 50 * MS);
+	for (int i = 0; i < 3; i++) {
+		fake_skip_switches(APP, 1U << 29);
+		fake_pass(MS);
+		bench_interval();
+	}
+	wait_on_ten_futexes(0x2000, MS);
+	assert_rows("SELECT count(DISTINCT resource) FROM waits WHERE resource LIKE 'futex 0x2%'",
+		    "10");
+}
+
 static void exit_into_a_full_ring_is_counted_and_kept(void **state)
 {
 	start();
@@ -289,6 +378,11 @@ int main(void)
 		bench_test(blocking_inside_a_call_is_not_a_wait_on_its_file),
 		bench_test(restarted_and_32_bit_calls_are_understood),
 		bench_test(reused_id_is_another_thread_and_names_follow),
+		bench_test(exec_outlives_the_last_switch_of_the_old_leader),
+		bench_test(target_that_wakes_someone_during_exec_stays_a_target),
+		bench_test(enrolling_a_dying_thread_spares_the_next_tenant_of_its_slot),
+		bench_test(without_wakers_an_earlier_wakeup_does_not_end_a_sleep),
+		bench_test(reported_cells_stay_free_after_a_billion_switches),
 		bench_test(exit_into_a_full_ring_is_counted_and_kept),
 		bench_test(limits_on_wakers_and_threads_are_counted),
 		bench_test(heavy_wait_stays_exact_among_countless_light_ones),
