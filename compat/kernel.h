@@ -32,6 +32,11 @@
 #define TASK_FROZEN 0
 #endif
 
+/* A 32-bit call's first argument is in %ebx, which such a kernel leaves where it is. */
+#ifdef SNAG_IA32_ENTRY__PARTIAL
+#define SNAG_COMPAT_ARGUMENT_UNSAVED
+#endif
+
 #ifndef READ_ONCE
 #define READ_ONCE(x) ACCESS_ONCE(x)
 #endif
@@ -46,6 +51,16 @@ static inline u64 compat_clock_ns(void)
 	return ktime_get_mono_fast_ns();
 #else
 	return local_clock();
+#endif
+}
+
+/* Not by TASK_SIZE, which is 4 GB whenever a 32-bit task happens to be running. */
+static inline bool compat_is_kernel_address(const void *address)
+{
+#ifdef CONFIG_ARM64
+	return (unsigned long)address & (1UL << 55); /* the top byte may be a tag */
+#else
+	return (long)address < 0;
 #endif
 }
 

@@ -8,6 +8,10 @@
  * compiles if it is absent, so a probe that breaks for an unrelated reason
  * stops the build and cannot be taken for an answer.
  */
+#if defined(SNAG_IA32_ENTRY__WHOLE)
+#pragma GCC poison sysenter_return
+#endif
+
 #include <linux/module.h>
 #include <linux/sched.h>
 
@@ -236,4 +240,12 @@ COMPILES((struct vm_area_struct *vma), (vm_flags_clear(vma, VM_MAYWRITE), 0))
 #ifdef SNAG_VM_FLAGS__DIRECT
 #include <linux/mm.h>
 COMPILES((struct vm_area_struct *vma), vma->vm_flags &= ~VM_MAYWRITE)
+#endif
+
+/* The rewrite of the 32-bit entry code that made it save every register also dropped this field. */
+#ifdef SNAG_IA32_ENTRY__WHOLE
+#include <linux/thread_info.h>
+#endif
+#ifdef SNAG_IA32_ENTRY__PARTIAL
+COMPILES((struct thread_info *info), info->sysenter_return)
 #endif

@@ -11,7 +11,9 @@
 
 #include "vocabulary.h"
 
+#ifndef SNAG_ABI_VERSION /* a test builds a reader of another */
 #define SNAG_ABI_VERSION 1
+#endif
 
 #define SNAG_RING_BYTES (4U << 20)
 #define SNAG_MAX_THREADS 12288U
@@ -38,6 +40,8 @@ enum snag_object {
 	SNAG_OBJECT_SEMAPHORE, /* 0, set + 1 */
 	SNAG_OBJECT_CPU, /* CPU, 0 */
 	SNAG_OBJECT_DISK, /* whole device, 0 */
+	SNAG_OBJECT_SITE, /* 0, hash of the name of a kernel function */
+	SNAG_NR_OBJECTS,
 };
 
 /* What the sensor adds up by. Devices are in the kernel's form, major << 20 | minor. */

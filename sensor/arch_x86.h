@@ -16,15 +16,18 @@ struct snag_regs {
 };
 
 /* False for a thread that has never been in user space, such as io_uring's workers. */
-SENSOR_FN bool regs_decode(const struct snag_regs *regs, struct snag_syscall *call)
+SENSOR_FN bool saved_syscall(const void *pt_regs, struct snag_syscall *call)
 {
-	call->nr = (__s32)regs->orig_ax;
-	call->compat = (__u16)regs->cs == SNAG_USER32_CS;
-	call->arg[0] = call->compat ? (__u32)regs->bx : regs->di;
-	call->arg[1] = call->compat ? (__u32)regs->cx : regs->si;
-	call->arg[2] = call->compat ? (__u32)regs->dx : regs->dx;
-	call->arg[3] = call->compat ? (__u32)regs->si : regs->r10;
-	return regs->ip != 0;
+	struct snag_regs regs;
+
+	env_read(&regs, sizeof(regs), (const char *)pt_regs + SNAG_REGS_OFFSET);
+	call->nr = (__s32)regs.orig_ax;
+	call->compat = (__u16)regs.cs == SNAG_USER32_CS;
+	call->arg[0] = call->compat ? (__u32)regs.bx : regs.di;
+	call->arg[1] = call->compat ? (__u32)regs.cx : regs.si;
+	call->arg[2] = call->compat ? (__u32)regs.dx : regs.dx;
+	call->arg[3] = call->compat ? (__u32)regs.si : regs.r10;
+	return regs.ip != 0;
 }
 
 static const struct snag_call snag_native_calls[SNAG_NR_CALLS] = {

@@ -86,7 +86,8 @@
 	X(THREADS, "thread-table-full")	\
 	X(WAKERS, "waker-limit")	\
 	X(NAMES, "name-limit")		\
-	X(DETAIL, "wait-table-full")
+	X(DETAIL, "wait-table-full")	\
+	X(PERMISSION, "not-permitted")
 
 #define SNAG_AS_STATE(id, name)	SNAG_STATE_##id,
 #define SNAG_AS_KIND(id, name)	SNAG_KIND_##id,

@@ -61,7 +61,7 @@ SENSOR_FN void note_call(struct snag_note *note, struct snag_key *futex)
 									 syscall.arg[2]);
 	}
 	note->how = how_of_kind(call.kind);
-	if (call.kind != SNAG_KIND_FUTEX)
+	if (call.kind != SNAG_KIND_FUTEX || call.shape == SNAG_SHAPE_PLAIN)
 		return;
 	futex_of_call(&syscall, call.shape, true, futex);
 	/* FUTEX_WAKE_OP wakes the waiters of two addresses. */
