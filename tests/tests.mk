@@ -53,6 +53,11 @@ $(SANITIZED)/snag: $(SANITIZED_OBJECTS)
 $(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(filter-out $(SANITIZED)/userspace/cli/%,$(SANITIZED_OBJECTS))
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBS) -lcmocka
 
+$(BUILD)/workloads/snag-abi-99: userspace/capture/kmod_backend.c $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(SNAG_CFLAGS) -DSNAG_ABI_VERSION=99 -static -Wl,--wrap=dlopen -o $@ \
+		$(filter-out %/kmod_backend.o,$^) $(LIBS)
+
 .SECONDEXPANSION:
 $(WORKLOADS): $(BUILD)/%: $$(wildcard tests/$$*/*.[ch]) tests/workloads/common.h
 	@mkdir -p $(@D)

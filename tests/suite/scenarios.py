@@ -63,11 +63,16 @@ class Stage(Case):
         scenario.troublemaker.send_signal(signal.SIGUSR1)
         time.sleep(CALM_S / 2)
 
-    def check_verdict(self, verdict, scenario):
+    def check_verdict(self, verdict, scenario, sensor):
         """A busy host can slow the calm period too, or add trouble of its own."""
         finding = (verdict["findings"] or [{}])[0]
         culprit = (finding.get("culprits") or [{}])[0]
+        expected = (scenario.troublemaker.pid, scenario.culprit)
+        if sensor == "proc":
+            self.assertIn("who wakes a thread", verdict["caveats"][0])
+            if scenario.cause in ("lock", "service"):
+                expected = (None, None)
         if (verdict["status"], finding.get("cause"), culprit.get("pid"), culprit.get("comm")) != (
-                "degraded", scenario.cause, scenario.troublemaker.pid, scenario.culprit):
-            raise Disturbed(f"expected {scenario.cause} by {scenario.culprit}, not {verdict}")
+                "degraded", scenario.cause, *expected):
+            raise Disturbed(f"expected {scenario.cause} by {expected} on {sensor}, not {verdict}")
         self.assertIn(scenario.resource, finding["resource"])

@@ -18,6 +18,7 @@ WORKLOADS = CHECKOUT / "build/workloads"
 IN_GUEST = os.environ.get("SNAG_GUEST") == "1"
 # The sensors that must work where the suite runs. None, and the tests that record are skipped.
 BACKENDS = os.environ.get("SNAG_BACKENDS", "").split()
+NOBODY = 65534
 TOLERANCE = 0.02 if IN_GUEST else 0.01
 PATIENCE_S = 120
 ATTEMPTS = 4
@@ -51,6 +52,18 @@ def rows(path, sql, *values):
 
 def value(path, sql, *values):
     return rows(path, sql, *values)[0][0]
+
+
+def is_loaded():
+    return Path("/sys/module/snag").exists()
+
+
+def cgroup(path, controller):
+    """Make one, in the unified hierarchy or else in the controller's own."""
+    root = Path("/sys/fs/cgroup")
+    directory = (root if (root / "cgroup.procs").exists() else root / controller) / path
+    directory.mkdir(parents=True, exist_ok=True)
+    return directory
 
 
 class Disturbed(AssertionError):
@@ -92,6 +105,13 @@ class Case(unittest.TestCase):
         directory = tempfile.TemporaryDirectory(prefix="snag-test-")
         self.addCleanup(directory.cleanup)
         return Path(directory.name)
+
+    def hide(self, directory):
+        """Cover a directory, if it is there, with an empty one. For guests."""
+        if Path(directory).exists():
+            shell(f"mount -t tmpfs none {directory}")
+            self.addCleanup(shell, f"umount {directory}")
+        return Path(directory)
 
     def start(self, *command, **options):
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}

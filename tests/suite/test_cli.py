@@ -5,10 +5,9 @@ import os
 import shutil
 import subprocess
 
-from .support import CHECKOUT, SNAG, Case, rows, shell, snag, snag_json
+from .support import CHECKOUT, NOBODY, SNAG, Case, rows, shell, snag, snag_json
 from .synthetic import Synthetic
 
-NOBODY = 65534
 VIEWS = {
     "thread_states": "t span_s pid tid comm run_ns runqueue_ns sleep_ns block_ns iowait_ns",
     "waits": "t span_s pid tid comm kind resource waker_pid waker_tid wait_ns count",

@@ -5,8 +5,9 @@ import json
 import os
 import signal
 
-from .support import (BACKENDS, PATIENCE_S, TOLERANCE, Case, Disturbed, check_time, measured,
-                      needs_guest, needs_sensor, rows, shell, value)
+from .recorded import SCHEDSTAT, Recorded
+from .support import (BACKENDS, TOLERANCE, Disturbed, check_time, measured, needs_guest,
+                      needs_sensor, rows, shell, value)
 
 # For each case of the workload: the kind of wait, and how its waker ends it.
 WAITS = {
@@ -33,19 +34,8 @@ WAITS = {
 }
 # Kernels differ in whether these lack the call.
 OPTIONAL = {"futex_waitv", "io_uring", "fault", "fcntl", "tcp6_read"}
+SAVES_32_BIT_REGISTERS = [int(part) for part in os.uname().release.split(".")[:2]] >= [4, 4]
 PARITY = 0.01
-SCHEDSTAT = 0.02
-
-
-class Recorded(Case):
-    def record(self, workload, *arguments):
-        process = self.workload(workload, *arguments)
-        with self.recording("-p", process.pid, "-i", "250ms") as files:
-            output, _ = process.communicate("\n", timeout=PATIENCE_S)
-        self.assertEqual(process.returncode, 0)
-        for path in files.values():
-            self.assertEqual([tuple(row) for row in rows(path, "SELECT * FROM losses")], [])
-        return files, output.splitlines()
 
 
 @needs_sensor
@@ -61,6 +51,8 @@ class Waits(Recorded):
         self.assertTrue(found, what)
         if sum(row["n"] for row in found) != truth["rounds"]:
             raise Disturbed(f"a wait was cut in two or never began, in {what}")
+        if how == "socket" and not all(row["waker_tid"] for row in found):
+            raise Disturbed(f"several senders' packets were delivered together, in {what}")
         for row in found:
             self.assertEqual((row["comm"], row["how"]), (name, how), what)
             self.assertIn(truth["resource"], row["resource"] or "", what)
@@ -101,8 +93,18 @@ class Waits(Recorded):
         self.check_cases("waits", set(WAITS))
 
     def test_every_kind_of_wait_of_a_32_bit_program(self):
+        if not SAVES_32_BIT_REGISTERS:
+            self.skipTest("this kernel does not save a 32-bit call's first argument")
         # glibc makes its semop() through ipc(), which is not decoded.
         self.check_cases("waits32", set(WAITS) - {"semaphore"})
+
+    def test_32_bit_waits_are_never_misnamed(self):
+        files, lines = self.record("waits32", "futex", "tcp_accept", "epoll")
+        for truth in map(json.loads, lines):
+            for path in files.values():
+                self.assertEqual(truth["resource"] if SAVES_32_BIT_REGISTERS else None, value(
+                    path, "SELECT resource FROM waits WHERE tid = ? AND kind = ?", truth["tid"],
+                    WAITS[truth["case"]][0]))
 
     def test_pipe_ends_and_epoll_members_are_named(self):
         files, lines = self.record("waits", "pipe_read", "epoll")
@@ -120,16 +122,6 @@ class Waits(Recorded):
 
 @needs_sensor
 class States(Recorded):
-    def check_rows_fill_the_lifetime(self, path, tid):
-        found = rows(path, "SELECT t, span_s, run_ns + runqueue_ns + sleep_ns + block_ns AS ns "
-                           "FROM thread_states WHERE tid = ? ORDER BY t", tid)
-        self.assertGreater(len(found), 2)
-        for row, following in zip(found, found[1:]):
-            self.assertAlmostEqual(row["t"] + row["span_s"], following["t"], 8)
-        for row in found[1:-1]:
-            self.assertEqual(row["ns"], round(row["span_s"] * 1e9))
-        return sum(row["ns"] for row in found)
-
     @measured
     def test_states_match_the_lifetime_and_schedstat(self):
         files, lines = self.record("sharers")

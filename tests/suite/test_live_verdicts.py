@@ -3,19 +3,20 @@
 
 import time
 
-from .scenarios import CALM_S, INTERVAL, Stage
-from .support import Disturbed, measured, needs_guest, needs_sensor, snag_json, value
+from .scenarios import CALM_S, INTERVAL, TROUBLE_S, Stage
+from .support import BACKENDS, Disturbed, cgroup, measured, needs_guest, snag_json, value
+
+SENSORS = [*BACKENDS, "proc"]
 
 
-@needs_sensor
 class Verdicts(Stage):
     @measured
     def check(self, make_scenario):
         scenario = make_scenario()
-        with self.recording("-p", scenario.target.pid, *INTERVAL) as files:
+        with self.recording("-p", scenario.target.pid, *INTERVAL, backends=SENSORS) as files:
             self.play(scenario)
-        for path in files.values():
-            self.check_verdict(snag_json("diagnose", path), scenario)
+        for sensor, path in files.items():
+            self.check_verdict(snag_json("diagnose", path), scenario, sensor)
 
     @needs_guest
     def test_cpu_contention(self):
@@ -24,6 +25,28 @@ class Verdicts(Stage):
     @needs_guest
     def test_disk(self):
         self.check(self.disk)
+
+    @needs_guest
+    @measured
+    def test_quota_of_a_parent_cgroup(self):
+        server = self.server("shop", "spin", 4000)
+        self.load(server, 1, 2)
+        inner = cgroup("limited/shop", "cpu")
+        (inner / "cgroup.procs").write_text(str(server.pid))
+        limit, unlimited = inner.parent / "cpu.cfs_quota_us", "-1"
+        if not limit.exists():
+            (inner.parents[1] / "cgroup.subtree_control").write_text("+cpu")
+            limit, unlimited = inner.parent / "cpu.max", "max"
+        self.addCleanup(limit.write_text, unlimited)
+        with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
+            time.sleep(CALM_S)
+            limit.write_text("5000")
+            time.sleep(TROUBLE_S)
+        for path in files.values():
+            verdict = snag_json("diagnose", path)
+            if [(each["cause"], each["resource"]) for each in verdict["findings"][:1]] != [
+                    ("cpu-quota", "cgroup /limited")]:
+                raise Disturbed(f"expected cpu-quota on {path.stem}, not {verdict}")
 
     def test_lock(self):
         self.check(self.lock)
@@ -35,7 +58,7 @@ class Verdicts(Stage):
     def test_healthy_service_with_a_large_idle_pool(self):
         server = self.server("shop", "lock", idle_threads=500)
         self.load(server)
-        with self.recording("-p", server.pid, *INTERVAL) as files:
+        with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
             time.sleep(2 * CALM_S)
         for path in files.values():
             self.assertEqual(500, value(path, "SELECT count(DISTINCT tid) FROM waits "

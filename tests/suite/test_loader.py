@@ -8,25 +8,11 @@ import subprocess
 from pathlib import Path
 
 from .scenarios import INTERVAL, Stage
-from .support import SNAG, measured, needs_guest, shell, snag, snag_json
-
-
-def is_loaded():
-    return Path("/sys/module/snag").exists()
-
-
-def reasons(**options):
-    report = snag_json("probe", **options)
-    return report["selected"], {each["name"]: each for each in report["backends"]}
+from .support import BACKENDS, SNAG, is_loaded, measured, needs_guest, shell, snag
 
 
 @needs_guest
 class Loader(Stage):
-    def hide_btf(self):
-        if Path("/sys/kernel/btf").exists():
-            shell("mount -t tmpfs none /sys/kernel/btf")
-            self.addCleanup(shell, "umount /sys/kernel/btf")
-
     def recorder(self, *arguments):
         recorder = self.start(SNAG, "record", "-o", self.scratch() / "out.snag", "--backend",
                               "kmod", "-p", self.start("cat").pid, *arguments,
@@ -36,7 +22,7 @@ class Loader(Stage):
 
     @measured
     def test_without_btf_diagnose_falls_back_to_the_module(self):
-        self.hide_btf()
+        self.hide("/sys/kernel/btf")
         scenario = self.cpu()
         diagnose = self.start(SNAG, "diagnose", "--json", "-p", scenario.target.pid, *INTERVAL,
                               stderr=subprocess.PIPE)
@@ -44,13 +30,7 @@ class Loader(Stage):
         self.play(scenario)
         verdict = json.loads(self.finish(diagnose))
         self.assertFalse(is_loaded())
-        self.check_verdict(verdict, scenario)
-
-    def test_probe_explains_and_never_loads(self):
-        self.hide_btf()
-        selected, backends = reasons()
-        self.assertEqual((selected, backends["bpf"]["usable"], is_loaded()), ("kmod", False, False))
-        self.assertIn("snag-dkms", backends["bpf"]["remedy"])
+        self.check_verdict(verdict, scenario, "kmod")
 
     def test_last_reader_unloads(self):
         first, second = self.recorder(), self.recorder()
@@ -83,6 +63,19 @@ class Loader(Stage):
                             1, f"not built for kernel {os.uname().release}")
 
     def test_pid_namespace_is_refused_by_name(self):
-        done = subprocess.run(["unshare", "-fp", "--mount-proc", SNAG, "diagnose", "--", "true"],
-                              capture_output=True, text=True)
+        done = subprocess.run(["unshare", "-fp", "--mount-proc", SNAG, "diagnose", "--backend",
+                               "kmod", "--", "true"], capture_output=True, text=True)
         self.assert_refused(done, 1, "PID namespace")
+
+    def test_module_refuses_another_release(self):
+        module, release = self.scratch() / "snag.ko", os.uname().release.encode()
+        image = Path(shell("modinfo -n snag").strip()).read_bytes()
+        module.write_bytes(image.replace(release + b"\0", b"0" + release[1:] + b"\0"))
+        self.assert_refused(snag("diagnose", "--backend", "kmod", "--module", module, "--", "true"),
+                            1, "refused snag.ko")
+        self.assertIn("snag: built for kernel", shell("busybox dmesg"))
+
+    def test_low_memlock_limit_is_lifted_for_snag_alone(self):
+        for backend in BACKENDS:
+            self.assertEqual("64\n", shell(f"ulimit -l 64; {SNAG} record --backend {backend} -o "
+                                           f"{self.scratch()}/out -- sh -c 'ulimit -l' 2>/dev/null"))

@@ -6,10 +6,9 @@ import signal
 import stat
 import subprocess
 import time
-from pathlib import Path
 
-from .support import (BACKENDS, SNAG, Case, needs_guest, needs_sensor, rows, snag, snag_json,
-                      value)
+from .support import (BACKENDS, SNAG, Case, cgroup, needs_guest, needs_sensor, rows, snag,
+                      snag_json, value)
 
 HOSTILE_NAME = b"a) \n\x1b[2J<b>\xe2\x82"
 
@@ -26,12 +25,6 @@ def named(path, pid):
 class Targets(Case):
     def idler(self, name="idle"):
         return self.workload("service", name, "serve", 2, "nap")
-
-    def cgroup(self, path):
-        root = Path("/sys/fs/cgroup")
-        directory = (root if (root / "cgroup.procs").exists() else root / "memory") / path
-        directory.mkdir(parents=True, exist_ok=True)
-        return directory
 
     def test_pids_bring_their_old_and_new_children(self):
         parent = self.start("sh", "-c", "sleep 300 >&- & echo $!; read line; sleep 0.1 & echo $!; "
@@ -58,9 +51,9 @@ class Targets(Case):
     @needs_guest
     def test_cgroup_and_unit(self):
         member = self.idler()
-        (self.cgroup("system.slice/shop.service/inner") / "cgroup.procs").write_text(
-            str(member.pid))
-        for target in (["--cgroup", "/system.slice"], ["--cgroup", self.cgroup("system.slice")],
+        inner = cgroup("system.slice/shop.service/inner", "memory")
+        (inner / "cgroup.procs").write_text(str(member.pid))
+        for target in (["--cgroup", "/system.slice"], ["--cgroup", inner.parent.parent],
                        ["--unit", "shop"], ["--unit", "shop.service"]):
             with self.recording(*target, backends=BACKENDS[-1:]) as files:
                 pass

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+#include <sys/mman.h>
+
 #include "base/clock.h"
+#include "base/error.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "testing.h"
 
@@ -43,11 +48,54 @@ static void nothing_can_steer_a_terminal(void **state)
 	assert_string_equal(text, "a\\x0a\\x1b[2J\\u009b\\u200f<b>");
 }
 
+static int read_from(const char *text, size_t size, struct settings *settings)
+{
+	AUTO_CLOSE int fd = memfd_create("settings", 0);
+	AUTO_FREE char *path = format("/proc/self/fd/%d", fd);
+
+	assert_int_equal(write(fd, text, size), size);
+	return read_settings(path, settings);
+}
+
+static void settings_are_read_as_people_save_them(void **state)
+{
+	static const char *const cases[] = {
+		"[module]\nallow = no\n",
+		"\xef\xbb\xbf[module]\r\nallow=no\r\n",
+		"# caf\xe9\n[Module]\n\n  Allow : FALSE  # by order",
+		"[module]\nallow = off ; by order\n",
+	};
+	struct settings settings;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(read_from(cases[i], strlen(cases[i]), &settings), 0);
+		assert_false(settings.allow_module);
+	}
+	assert_int_equal(read_settings("/no/such/file", &settings), 0);
+	assert_true(settings.allow_module);
+}
+
+static void unclear_settings_are_an_error(void **state)
+{
+	static const char *const cases[] = { "allow = no\n", "[module]\nalow = no\n",
+					     "[module]\nallow = never\n", "[module]\nallow =\n" };
+	struct settings settings;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(read_from(cases[i], strlen(cases[i]), &settings), -1);
+		assert_non_null(strstr(failure_cause(), "line "));
+	}
+	assert_int_equal(read_from("\xff\xfe[\0m\0", 6, &settings), -1);
+	assert_non_null(strstr(failure_cause(), "UTF-16"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(durations_are_read_in_every_unit),
 		cmocka_unit_test(other_text_is_not_a_duration),
+		cmocka_unit_test(settings_are_read_as_people_save_them),
+		cmocka_unit_test(unclear_settings_are_an_error),
 		cmocka_unit_test(cut_utf8_becomes_valid),
 		cmocka_unit_test(nothing_can_steer_a_terminal),
 	};

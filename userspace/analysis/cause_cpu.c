@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runnable, and not running: because of other processes, or of the service's own threads. */
+/* Runnable, and not running: because of a quota, other processes, or the service's own threads. */
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +8,8 @@
 /* Outsiders who take this much also make the service's threads queue behind each other. */
 #define OUTSIDERS_SHARE 0.3
 #define OWN_SHARE 0.5
+/* Of the worst victim's added delay, which the cgroup's added throttling must reach. */
+#define THROTTLED_SHARE 0.5
 #define LEAST_CULPRIT 0.02
 #define LEAST_CPU 0.25 /* of the delay on the worst CPU */
 #define CPU_PREFIX "CPU "
@@ -107,7 +109,48 @@ static void conclude_saturation(struct finding *finding)
 	finding->advice = format("give %s more CPUs, or profile its busiest threads", victim);
 }
 
-/* Waiting for an idle CPU is neither: that is a quota, or a hypervisor. */
+static bool is_member(const struct resource *cgroup, int pid)
+{
+	arr_each(member, cgroup->members) {
+		if (*member == pid)
+			return true;
+	}
+	return false;
+}
+
+/* Throttling looks like any other wait for a CPU, whoever gets that meanwhile. */
+static bool conclude_quota(const struct comparison *periods, struct finding *finding)
+{
+	const struct model *model = periods->model;
+	const struct hop *hop = &arrlast(finding->path);
+	double most = THROTTLED_SHARE * (hop->during - hop->before) / hop->threads;
+	uint32_t found = 0;
+
+	for (uint32_t id = 0; id < hmlenu(model->series); id++) {
+		const struct series_key *key = key_of(model, id);
+		double rise = periods->during[id].amount - periods->before[id].amount;
+
+		if (key->type == SERIES_THROTTLED && rise > fmax(most, 0) &&
+		    is_member(&model->resources[key->resource], hop->thread->pid)) {
+			most = rise;
+			found = key->resource;
+		}
+	}
+	if (!found)
+		return false;
+	finding->cause = "cpu-quota";
+	finding->title = "a CPU quota";
+	free(finding->resource);
+	finding->resource = format("cgroup %s", model->resources[found].label);
+	finding->summary = format("%s ran out of the CPU quota of %s", hop->who, finding->resource);
+	arrput(finding->evidence,
+	       format("%s was throttled for %.0f ms/s more", finding->resource, 1e3 * most));
+	finding->advice = format("raise the CPU limit of %s, or see what else in it uses the quota",
+				 finding->resource);
+	return true;
+}
+
+/* Waiting for an idle CPU under no quota is left unexplained: that may be a hypervisor. */
 static void cpu_conclude(const struct comparison *periods, const struct stall *stall,
 			 struct finding *finding)
 {
@@ -117,6 +160,8 @@ static void cpu_conclude(const struct comparison *periods, const struct stall *s
 	AUTO_FREE double *own = xcalloc(count, sizeof(double));
 	AUTO_ARRAY uint32_t *ids = breakdown(model, stall);
 
+	if (conclude_quota(periods, finding))
+		return;
 	arr_each(id, ids)
 		outsiders[key_of(model, *id)->peer] += added_amount(periods, *id);
 	for (size_t i = 1; i < count; i++) {

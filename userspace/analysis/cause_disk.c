@@ -110,8 +110,9 @@ static double weigh_submitters(const struct comparison *periods, uint32_t disk,
 
 		if (key->type != SERIES_SECTORS || key->resource != disk)
 			continue;
-		rise = (during->amount - before->amount) / fmax(total->amount, 1) / 2 +
-		       (during->count - before->count) / fmax(total->count, 1) / 2;
+		rise = (during->amount - before->amount) / fmax(total->amount, 1);
+		if (!model->sampled)
+			rise = (rise + (during->count - before->count) / fmax(total->count, 1)) / 2;
 		if (model->threads[key->thread].kernel)
 			by_kernel += rise;
 		else
@@ -154,7 +155,11 @@ static void disk_conclude(const struct comparison *periods, const struct stall *
 		return;
 	}
 	arrfree(finding->culprits);
-	if (by_kernel >= MATERIAL_RISE) {
+	if (weights[0] >= MATERIAL_RISE) {
+		append(&finding->summary, ", whose added load could not be traced to a process");
+		finding->advice =
+			xstrdup("record as root with a kernel sensor, to see who loads it");
+	} else if (by_kernel >= MATERIAL_RISE) {
 		append(&finding->summary, ", which was busy writing back the page cache");
 		finding->advice = xstrdup("look for a process that writes much without syncing");
 	} else {

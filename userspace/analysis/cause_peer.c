@@ -21,13 +21,18 @@ static char *service_describe(const struct comparison *periods, const struct sta
 		      socket->label);
 }
 
-static void blame_peer(struct finding *finding)
+static void blame_peer(const struct model *model, struct finding *finding)
 {
 	AUTO_FREE char *peers = describe_culprits(finding->culprits, false);
 	AUTO_FREE char *first = NULL;
 
 	finding->summary =
 		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
+	if (model->sampled) {
+		finding->advice =
+			format("record whatever is at the other end of %s", finding->resource);
+		return;
+	}
 	if (!finding->culprits) {
 		finding->advice = format("nothing on this host answered for %s: check the other "
 					 "end, and the network to it",
@@ -45,7 +50,7 @@ static void service_conclude(const struct comparison *periods, const struct stal
 {
 	finding->cause = "service";
 	finding->title = "a slow service";
-	blame_peer(finding);
+	blame_peer(periods->model, finding);
 }
 
 static bool pipe_claims(const struct comparison *periods, const struct series_key *key,
@@ -64,7 +69,7 @@ static void pipe_conclude(const struct comparison *periods, const struct stall *
 {
 	finding->cause = "pipe";
 	finding->title = "a slow pipe";
-	blame_peer(finding);
+	blame_peer(periods->model, finding);
 }
 
 const struct cause service_cause = {

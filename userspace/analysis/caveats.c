@@ -12,6 +12,7 @@ static const char *const meanings[SNAG_NR_LOSSES] = {
 	[SNAG_LOSS_WAKERS] = "wake-ups came from untracked processes, so a path may end early",
 	[SNAG_LOSS_NAMES] = "resources or threads came too fast to be named",
 	[SNAG_LOSS_DETAIL] = "waits are in their thread's totals without a resource or waker",
+	[SNAG_LOSS_PERMISSION] = "looks at a thread's system call were refused; root may look",
 };
 
 static const char *meaning_of(const char *reason)
@@ -27,6 +28,11 @@ char **list_caveats(const struct model *model)
 {
 	char **caveats = NULL;
 
+	if (model->sampled)
+		arrput(caveats,
+		       xstrdup("this was sampled from /proc, which does not show who wakes a thread: a "
+			       "lock's holder and a local service's own trouble cannot be followed, "
+			       "wait times and shares are estimates, and brief processes are missed"));
 	hm_each(loss, model->losses)
 		arrput(caveats,
 		       format("%.0f %s (%s)", loss->count, meaning_of(loss->key), loss->key));

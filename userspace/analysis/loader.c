@@ -16,6 +16,7 @@ struct source {
 	struct recording *recording;
 	char *boot_id;
 	long utc_offset_s;
+	bool sampled;
 	double start_wall_s;
 };
 
@@ -90,6 +91,7 @@ static bool take_facts(void *context, sqlite3_stmt *row)
 
 	source->boot_id = text(row, 0, "");
 	source->utc_offset_s = number(row, 1);
+	source->sampled = number(row, 2);
 	source->start_wall_s = seconds(row, 3);
 	return true;
 }
@@ -174,6 +176,17 @@ static bool take_member(void *context, sqlite3_stmt *row)
 		resources[epoll].has_server = true;
 	else if (resources[member].side == SNAG_SIDE_CLIENT)
 		resources[epoll].upstream = member;
+	return true;
+}
+
+static bool take_quota(void *context, sqlite3_stmt *row)
+{
+	struct loader *loader = context;
+	uint32_t cgroup;
+
+	if (!look_up(loader->resources, number(row, 0), &cgroup))
+		return false;
+	arrput(loader->model->resources[cgroup].members, (int)number(row, 1));
 	return true;
 }
 
@@ -266,7 +279,8 @@ static int load_file(struct loader *loader, struct recording *recording)
 	} parts[] = {
 		{ "ticks", take_tick },		{ "threads", take_thread },
 		{ "resources", take_resource }, { "members", take_member },
-		{ "losses", take_loss },	{ "samples", take_sample },
+		{ "quotas", take_quota },	{ "losses", take_loss },
+		{ "samples", take_sample },
 	};
 	int err = 0;
 
@@ -296,6 +310,7 @@ static int load_source(struct loader *loader, const struct source *source,
 		fail("%s overlaps another of the recordings", source->recording->name);
 		return remedy("diagnose them one at a time");
 	}
+	loader->model->sampled |= source->sampled;
 	return load_file(loader, source->recording);
 }
 

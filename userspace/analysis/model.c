@@ -15,6 +15,7 @@ void model_free(struct model *model)
 	arr_each(resource, model->resources) {
 		free(resource->type);
 		free(resource->label);
+		arrfree(resource->members);
 	}
 	arrfree(model->ticks);
 	arrfree(model->threads);

@@ -39,6 +39,7 @@ struct resource {
 	uint32_t disk; /* of a file */
 	bool has_server; /* of an epoll: its set holds a server's socket, */
 	uint32_t upstream; /* or a client's socket of this service */
+	int *members; /* of a cgroup: the pids in and below it */
 };
 
 enum series_type {
@@ -48,6 +49,7 @@ enum series_type {
 	SERIES_CPU, /* run-queue time again, by CPU; the peer held that */
 	SERIES_SECTORS, /* and I/Os */
 	SERIES_LATENCY,
+	SERIES_THROTTLED, /* of a cgroup, and no thread */
 	NR_SERIES_TYPES,
 };
 
@@ -87,6 +89,7 @@ struct model {
 	struct spell *spells;
 	struct loss *losses; /* a hash map */
 	long utc_offset_s;
+	bool sampled; /* so no waker is known, and counts are estimates */
 };
 
 void model_free(struct model *model);

@@ -4,7 +4,7 @@
 -- name: facts
 SELECT (SELECT value FROM meta WHERE key = 'boot_id'),
 	(SELECT value FROM meta WHERE key = 'utc_offset_s'),
-	(SELECT value FROM meta WHERE key = 'backend'),
+	EXISTS (SELECT 1 FROM meta WHERE key = 'sampled'),
 	(SELECT end_wall_ns - end_ns FROM ticks WHERE id = 1);
 -- name: ticks
 SELECT id, start_ns, end_ns, end_wall_ns FROM ticks ORDER BY id;
@@ -14,6 +14,8 @@ SELECT id, pid, tid, comm, started_ns, role, kernel FROM threads ORDER BY id;
 SELECT id, type, name, pid, detail, service, side, disk FROM resources ORDER BY id;
 -- name: members
 SELECT DISTINCT epoll, resource FROM epoll_members;
+-- name: quotas
+SELECT DISTINCT cgroup, pid FROM quota_members;
 -- name: losses
 SELECT reason, total(count) FROM loss_rows GROUP BY reason;
 
@@ -33,4 +35,6 @@ SELECT tick, tick, 3, thread, cpu, holder, 0, 0, 0, 0, wait_ns, count FROM cpu_r
 UNION ALL
 SELECT tick, tick, 4, thread, disk, 0, 0, 0, 0, 0, sectors, requests FROM io_rows
 UNION ALL
-SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed FROM io_rows WHERE timed;
+SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed FROM io_rows WHERE timed
+UNION ALL
+SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, 0 FROM throttle_rows;

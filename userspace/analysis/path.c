@@ -58,9 +58,9 @@ static char *describe_victims(const struct thread *worst, const struct victims *
 		      victims->processes > 2 ? "es" : "");
 }
 
-static double mean_s(const struct rate *rate)
+static double mean_s(const struct model *model, const struct rate *rate)
 {
-	return rate->count > 0 ? rate->amount / rate->count : NAN;
+	return rate->count > 0 && !model->sampled ? rate->amount / rate->count : NAN;
 }
 
 static struct hop hop_of(const struct comparison *periods, const struct stall *stall,
@@ -77,8 +77,8 @@ static struct hop hop_of(const struct comparison *periods, const struct stall *s
 		.resource = stall->cause->describe(periods, stall),
 		.before = stall->before.amount,
 		.during = stall->during.amount,
-		.mean_before_s = mean_s(&stall->before),
-		.mean_during_s = mean_s(&stall->during),
+		.mean_before_s = mean_s(periods->model, &stall->before),
+		.mean_during_s = mean_s(periods->model, &stall->during),
 	};
 }
 

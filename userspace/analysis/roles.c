@@ -104,7 +104,8 @@ void assign_roles(struct model *model)
 	AUTO_FREE struct rate *rates = rates_over(model, NULL);
 
 	mark_stalls(model, rates);
-	if (!mark_entry_threads(model, rates))
+	/* Without wakers, a pool cannot be told from the background, so all who work count. */
+	if (!mark_entry_threads(model, rates) || model->sampled)
 		mark_busy_threads(model, rates);
 	while (mark_downstream(model, rates))
 		;

@@ -30,6 +30,11 @@ int64_t wall_ns(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+int64_t thread_cpu_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int parse_duration(const char *text, int64_t *ns)
 {
 	static const struct {
@@ -56,13 +61,13 @@ bool ration_begin(struct ration *ration)
 {
 	if (monotonic_ns() < ration->next_ns)
 		return false;
-	ration->began_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	ration->began_ns = thread_cpu_ns();
 	return true;
 }
 
 void ration_end(struct ration *ration)
 {
-	int64_t worked_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - ration->began_ns;
+	int64_t worked_ns = thread_cpu_ns() - ration->began_ns;
 	int64_t rested_ns = monotonic_ns() - REST_FACTOR * BURST_NS;
 
 	if (!ration->next_ns || ration->next_ns < rested_ns)

@@ -11,6 +11,7 @@
 
 int64_t monotonic_ns(void);
 int64_t wall_ns(void);
+int64_t thread_cpu_ns(void);
 
 /* "30", "30s", "500ms", "5m" or "2h", from zero up to a year. */
 int parse_duration(const char *text, int64_t *ns);

@@ -31,11 +31,13 @@ struct backend_ops {
 	int (*command)(struct backend *backend, const struct snag_command *command);
 	/* Tracks every thread of each process. A pid of 0 stands for all of them. */
 	int (*enrol)(struct backend *backend, const int *pids, size_t count, enum snag_role role);
+	/* NULL for a sensor in the kernel. Gives the time at which it next wants to be called. */
+	int64_t (*sample)(struct backend *backend);
 	int (*drain)(struct backend *backend, record_fn take, void *context);
 	void (*close)(struct backend *backend);
 };
 
-extern const struct backend_ops bpf_backend, kmod_backend;
+extern const struct backend_ops bpf_backend, kmod_backend, proc_backend;
 
 /* In order of preference, and ended by NULL. */
 extern const struct backend_ops *const backends[];

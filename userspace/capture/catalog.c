@@ -113,6 +113,7 @@ static const struct {
 	[SNAG_OBJECT_BLOCK_FILE] = { RESOURCE_FILE, "inode ", "", "other files" },
 	[SNAG_OBJECT_EPOLL] = { RESOURCE_EPOLL, "epoll fd ", "", "other epolls", true, true },
 	[SNAG_OBJECT_ANON] = { RESOURCE_ANON, "fd ", "", "other descriptors", true, true },
+	[SNAG_OBJECT_SITE] = { RESOURCE_SITE, "wait site ", "", "other wait sites" },
 	[SNAG_OBJECT_SEMAPHORE] = { RESOURCE_SEMAPHORE, "semaphore set ", "", "other semaphores",
 				    false, true },
 };
@@ -163,7 +164,7 @@ row_id catalog_row(struct catalog *catalog, const struct snag_key *key)
 	struct snag_key disk = { .object = SNAG_OBJECT_DISK };
 	row_id row;
 
-	if (key->object == SNAG_OBJECT_NONE || key->object > SNAG_OBJECT_DISK)
+	if (key->object == SNAG_OBJECT_NONE || key->object >= SNAG_NR_OBJECTS)
 		return 0;
 	row = object_of(catalog, key)->row;
 	if (row)

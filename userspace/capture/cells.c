@@ -18,7 +18,7 @@ bool cells_gain(struct seen_cell **seen, const struct snag_tally_record *record,
 		*cell = (struct seen_cell){ .serial = record->serial };
 	gain->amount = (int64_t)(record->amount - cell->amount);
 	gain->count = (int32_t)(record->count - cell->count);
-	if (gain->count <= 0 || gain->amount < 0)
+	if (gain->count < 0 || gain->amount < 0 || (!gain->count && !gain->amount))
 		return false;
 	cell->amount = record->amount;
 	cell->count = record->count;

@@ -11,10 +11,6 @@
 #include "names.h"
 #include "store/words.h"
 
-#define MAJOR(device) ((device) >> 20)
-#define MINOR(device) ((device)&0xfffff)
-#define DEVICE(major, minor) ((major) << 20 | (minor))
-
 static char *open_path(const struct snag_file_name_record *record)
 {
 	char *path = read_link("/proc/%u/fd/%d", record->name.header.owner, record->name.fd);
@@ -69,6 +65,9 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 		file->pid = (int)key->space;
 		file->name =
 			format("%.*s fd %d", SNAG_PATH_PART_LEN, record->parts[0], record->name.fd);
+	} else if (key->object == SNAG_OBJECT_SITE) {
+		file->type = RESOURCE_SITE;
+		file->name = format("%.*s()", SNAG_PATH_PART_LEN, record->parts[0]);
 	} else if (key->object == SNAG_OBJECT_PIPE) {
 		file->type = RESOURCE_PIPE;
 		file->name = record->depth ? path_of(record) : format("pipe:[%llu]", key->id);

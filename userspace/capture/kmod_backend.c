@@ -8,6 +8,7 @@
 #include "backend.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/settings.h"
 #include "module_loader.h"
 #include "policy.h"
 #include "sensor/device.h"
@@ -55,11 +56,25 @@ static int greet(int fd, unsigned long request, struct snag_hello *hello)
 	return err ? fail("the module cannot start: %s", strerror(err)) : 0;
 }
 
+static int check_site_allows(void)
+{
+	struct settings settings;
+
+	if (read_settings(SETTINGS_PATH, &settings))
+		return -1;
+	if (settings.allow_module)
+		return 0;
+	fail("this site forbids the module, in " SETTINGS_PATH);
+	return remedy("use another sensor, or ask whoever keeps that file");
+}
+
 static int kmod_check(const struct backend_options *options)
 {
 	AUTO_CLOSE int fd = -1;
 	struct snag_hello hello;
 
+	if (check_site_allows())
+		return -1;
 	if (!module_is_loaded())
 		return module_check(options->module_path);
 	fd = open(DEVICE, O_RDWR | O_CLOEXEC);
@@ -95,9 +110,12 @@ static void kmod_close(struct backend *backend)
 
 static struct backend *kmod_open(const struct backend_options *options)
 {
-	struct kmod_sensor *sensor = xcalloc(1, sizeof(*sensor));
+	struct kmod_sensor *sensor;
 	struct snag_hello hello;
 
+	if (check_site_allows())
+		return NULL;
+	sensor = xcalloc(1, sizeof(*sensor));
 	sensor->backend.ops = &kmod_backend;
 	sensor->fd = open_device(options);
 	if (sensor->fd < 0 || greet(sensor->fd, SNAG_IOCTL_START, &hello) ||

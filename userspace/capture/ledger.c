@@ -7,6 +7,7 @@
 #include "cpu_books.h"
 #include "epoll_sets.h"
 #include "pipe_ends.h"
+#include "quotas.h"
 #include "roster.h"
 
 struct tenancy {
@@ -23,6 +24,7 @@ struct process {
 	int key;
 	int threads;
 	enum snag_role role;
+	size_t cgroups_hash;
 };
 
 struct ledger {
@@ -32,6 +34,7 @@ struct ledger {
 	struct cpu_books cpu_books;
 	struct epoll_sets epoll_sets;
 	struct pipe_ends pipe_ends;
+	struct quotas quotas;
 	struct account_entry *accounts;
 	struct process *processes;
 	int *adopted;
@@ -77,6 +80,7 @@ void ledger_free(struct ledger *ledger)
 	hmfree(ledger->processes);
 	arrfree(ledger->adopted);
 	pipe_ends_clear(&ledger->pipe_ends);
+	quotas_clear(&ledger->quotas);
 	epoll_sets_clear(&ledger->epoll_sets);
 	cpu_books_clear(&ledger->cpu_books);
 	catalog_free(ledger->catalog);
@@ -254,6 +258,17 @@ static void close_accounts(struct ledger *ledger, struct writer *writer, int64_t
 	}
 }
 
+/* A process may be moved to another cgroup at any time. */
+static void locate_processes(struct ledger *ledger)
+{
+	if (!ration_begin(&ledger->quotas.ration))
+		return;
+	hm_each(process, ledger->processes)
+		quotas_locate(&ledger->quotas, ledger->writer, process->key,
+			      &process->cgroups_hash);
+	ration_end(&ledger->quotas.ration);
+}
+
 int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns)
 {
 	struct writer *writer = ledger->origin_ns ? ledger->writer : NULL;
@@ -261,8 +276,10 @@ int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns)
 
 	if (to_ns <= from_ns)
 		return 0;
+	locate_processes(ledger);
 	close_accounts(ledger, writer, to_ns);
 	cpu_books_close(&ledger->cpu_books, writer);
+	quotas_close(&ledger->quotas, writer);
 	roster_age(ledger->roster);
 	catalog_age(ledger->catalog);
 	ledger->closed_ns = to_ns;

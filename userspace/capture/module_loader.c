@@ -18,7 +18,6 @@
 #include "sensor/device.h"
 
 #define PARAMETERS "transient=1"
-#define SIGNATURE_MARK "~Module signature appended~\n"
 #define VERMAGIC "vermagic="
 
 static const char *kernel_release(void)
@@ -68,9 +67,6 @@ static int check_image(const char *path, const char *image, size_t size)
 		fail("%s was not built for kernel %s", path, kernel_release());
 		return remedy("rebuild it with 'make kmod'");
 	}
-	if (modules_need_signatures() &&
-	    !memmem(image, size, SIGNATURE_MARK, strlen(SIGNATURE_MARK)))
-		return fail_unsigned();
 	return 0;
 }
 
@@ -115,17 +111,23 @@ static int open_beside_program(void)
 	return -1;
 }
 
-static bool modinfo_has(const char *field)
+/* NULL if the module has no such field, or is not there. */
+static char *modinfo(const char *module, const char *field)
 {
-	const char *const argv[] = { "modinfo", "-F", field, SNAG_MODULE_NAME, NULL };
-	AUTO_FREE char *output = NULL;
+	const char *const argv[] = { "modinfo", "-F", field, module, NULL };
+	char *output;
 
-	return !run_program(argv, &output) && *output;
+	if (!run_program(argv, &output) && *output)
+		return output;
+	free(output);
+	return NULL;
 }
 
 /* Sets *fd to the module's file, or to -1 for the one that modprobe knows. */
 static int find_module(const char *named_path, int *fd)
 {
+	AUTO_FREE char *installed = NULL;
+
 	if (!has_capability(CAP_SYS_ADMIN) || !has_capability(CAP_SYS_MODULE))
 		return fail_unprivileged();
 	if (!path_exists("/proc/modules")) {
@@ -136,21 +138,34 @@ static int find_module(const char *named_path, int *fd)
 		fail("kernel.modules_disabled is set, so no module loads until the next boot");
 		return remedy("list snag in /etc/modules-load.d, to load it before that is set");
 	}
+	if (selinux_forbids_modules()) {
+		fail("SELinux's secure_mode_insmod is on, so no module loads until the next boot");
+		return remedy("load snag from the initramfs, or use another sensor");
+	}
 	*fd = named_path ? open_file(named_path) : open_beside_program();
 	if (*fd >= 0 || named_path)
 		return *fd < 0 ? -1 : 0;
-	if (!modinfo_has("vermagic"))
-		return fail_not_built();
-	if (modules_need_signatures() && !modinfo_has("signer"))
-		return fail_unsigned();
-	return 0;
+	installed = modinfo(SNAG_MODULE_NAME, "vermagic");
+	return installed ? 0 : fail_not_built();
+}
+
+/* A forecast, for the probe. A real load leaves the verdict to the kernel. */
+static int check_signature(const char *module)
+{
+	AUTO_FREE char *signer = modinfo(module, "signer"), *keys = read_text("/proc/keys");
+
+	return signer && (!keys || strstr(keys, signer)) ? 0 : fail_unsigned();
 }
 
 int module_check(const char *named_path)
 {
+	AUTO_FREE char *path = NULL;
 	AUTO_CLOSE int fd = -1;
 
-	return find_module(named_path, &fd);
+	if (find_module(named_path, &fd))
+		return -1;
+	path = read_link("/proc/self/fd/%d", fd);
+	return modules_need_signatures() ? check_signature(path ?: SNAG_MODULE_NAME) : 0;
 }
 
 /* `reason` holds an errno's text, which is all that modprobe passes on. */

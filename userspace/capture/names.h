@@ -13,7 +13,12 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 /* A futex in shared memory has one name in every process. False if it is in private memory. */
 bool name_shared_futex(const struct snag_key *key, struct resource_row *futex);
 
-/* Devices are in the kernel's form. This gives 0 for one that is not a block device. */
+/* Devices are in the kernel's form. */
+#define MAJOR(device) ((device) >> 20)
+#define MINOR(device) ((device)&0xfffff)
+#define DEVICE(major, minor) ((major) << 20 | (minor))
+
+/* Gives 0 for one that is not a block device. */
 uint32_t whole_disk(uint32_t device);
 char *disk_name(uint32_t device);
 

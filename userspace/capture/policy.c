@@ -55,6 +55,13 @@ bool selinux_enforces(void)
 	return file_says("/sys/fs/selinux/enforce", "1");
 }
 
+/* The file holds the boolean's present and pending values. */
+bool selinux_forbids_modules(void)
+{
+	return selinux_enforces() &&
+	       file_says("/sys/fs/selinux/booleans/secure_mode_insmod", "1 1");
+}
+
 bool modules_need_signatures(void)
 {
 	return lockdown_level() != LOCKDOWN_NONE ||

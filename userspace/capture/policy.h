@@ -15,6 +15,7 @@ enum lockdown { LOCKDOWN_NONE, LOCKDOWN_INTEGRITY, LOCKDOWN_CONFIDENTIALITY };
 
 enum lockdown lockdown_level(void);
 bool selinux_enforces(void);
+bool selinux_forbids_modules(void);
 bool modules_need_signatures(void);
 bool modules_are_disabled(void);
 

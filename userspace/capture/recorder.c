@@ -134,7 +134,9 @@ static bool target_is_gone(struct recorder *recorder)
 /* True if a signal asks to stop. */
 static bool pause_until(struct recorder *recorder, int64_t until_ns)
 {
-	int64_t ns = MIN(MAX(until_ns - monotonic_ns(), 0), POLL_NS);
+	struct backend *backend = recorder->backend;
+	int64_t due_ns = backend->ops->sample ? backend->ops->sample(backend) : until_ns;
+	int64_t ns = MIN(MAX(MIN(due_ns, until_ns) - monotonic_ns(), 0), POLL_NS);
 	struct timespec timeout = { .tv_nsec = ns };
 	int signal = sigtimedwait(&recorder->signals, NULL, &timeout);
 
@@ -217,6 +219,8 @@ static void write_facts(const struct recorder *recorder, struct writer *writer)
 
 	writer_fact(writer, "snag_version", SNAG_VERSION);
 	writer_fact(writer, "backend", recorder->backend->ops->name);
+	if (recorder->backend->ops->sample)
+		writer_fact(writer, "sampled", "1");
 	writer_fact(writer, "target", target);
 	writer_fact(writer, "interval_ns", interval);
 	write_host_facts(writer);

@@ -7,39 +7,27 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/task_stat.h"
 #include "sensor/abi.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
 struct process {
 	int key;
-	int parent;
 	bool wanted;
-	char comm[SNAG_COMM_LEN];
+	struct task_stat stat;
 };
-
-/* A name may hold anything, so it ends at the line's last parenthesis. */
-static bool read_process(int pid, struct process *process)
-{
-	AUTO_FREE char *stat = read_text("/proc/%d/stat", pid);
-	const char *open = stat ? strchr(stat, '(') : NULL;
-	const char *close = open ? strrchr(open, ')') : NULL;
-
-	*process = (struct process){ .key = pid };
-	if (!close || sscanf(close, ") %*c %d", &process->parent) != 1)
-		return false;
-	snprintf(process->comm, sizeof(process->comm), "%.*s", (int)(close - open - 1), open + 1);
-	return true;
-}
 
 /* A hash map of every process but this one. */
 static struct process *read_processes(void)
 {
 	AUTO_ARRAY int *pids = list_numbers("/proc");
-	struct process *processes = NULL, process;
+	struct process *processes = NULL;
 
 	arr_each(pid, pids) {
-		if (*pid != getpid() && read_process(*pid, &process))
+		struct process process = { .key = *pid };
+
+		if (*pid != getpid() && read_task_stat(*pid, 0, &process.stat))
 			hmputs(processes, process);
 	}
 	return processes;
@@ -79,7 +67,7 @@ static int want_name(const struct target *target, struct process **processes)
 	bool found = false;
 
 	hm_each(process, *processes) {
-		process->wanted = !strncmp(process->comm, target->name, SNAG_COMM_LEN - 1);
+		process->wanted = !strncmp(process->stat.comm, target->name, SNAG_COMM_LEN - 1);
 		found |= process->wanted;
 	}
 	if (found)
@@ -161,7 +149,7 @@ static bool descends_from_wanted(struct process **processes, const struct proces
 	for (ptrdiff_t hops = hmlen(*processes); process && hops; hops--) {
 		if (process->wanted)
 			return true;
-		process = hmgetp_null(*processes, process->parent);
+		process = hmgetp_null(*processes, process->stat.parent);
 	}
 	return false;
 }

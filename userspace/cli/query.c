@@ -32,8 +32,8 @@ static enum outcome fail_query(const struct recording *recording)
 		return FAILED;
 	}
 	fail("the query failed: %s", sqlite3_errmsg(recording->db));
-	remedy("the views are thread_states, waits, wakes, cpu_waits, epoll_files, block_io, calls "
-	       "and losses");
+	remedy("the views are thread_states, waits, wakes, cpu_waits, epoll_files, block_io, "
+	       "throttling, calls and losses");
 	return FAILED;
 }
 

@@ -11,7 +11,7 @@ ORDER BY sum(run_ns + runqueue_ns + block_ns) DESC, tid;
 SELECT pid, tid, comm, kind, sum(wait_ns) AS wait_ns, sum(count) AS count, how,
 	waker_pid, waker_tid, waker_comm, resource
 FROM waits GROUP BY pid, tid, comm, kind, resource, how, waker_pid, waker_tid, waker_comm
-ORDER BY sum(count) <= 1, sum(wait_ns) DESC, tid;
+ORDER BY ifnull(sum(count) <= 1, 0), sum(wait_ns) DESC, tid;
 
 -- name: disks
 SELECT device, pid, tid, comm, op, sum(sectors) AS sectors, sum(requests) AS requests,

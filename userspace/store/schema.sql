@@ -110,6 +110,15 @@ CREATE TABLE epoll_members (
 	last_tick INTEGER
 );
 
+-- Each cgroup with a CPU controller that a process is in, or below.
+CREATE TABLE quota_members (cgroup INTEGER NOT NULL, pid INTEGER NOT NULL);
+
+CREATE TABLE throttle_rows (
+	tick INTEGER NOT NULL,
+	cgroup INTEGER NOT NULL,
+	throttled_ns INTEGER NOT NULL
+);
+
 CREATE TABLE call_rows (
 	tick INTEGER NOT NULL,
 	thread INTEGER NOT NULL,

@@ -5,6 +5,10 @@
 CREATE VIEW _intervals AS
 SELECT id, start_ns / 1e9 AS t, (end_ns - start_ns) / 1e9 AS span_s FROM ticks;
 
+-- 1 if the sensor counts events, and NULL if it samples. What only counting gives is multiplied by it.
+CREATE VIEW _counted AS
+SELECT CASE WHEN NOT EXISTS (SELECT 1 FROM meta WHERE key = 'sampled') THEN 1 END AS one;
+
 CREATE VIEW _labels AS
 SELECT id, pid, name || ifnull(' (' || detail || ')', '') AS label FROM resources;
 
@@ -23,18 +27,19 @@ SELECT t, span_s, thread, state, kind, op, resource, waker, how, ns, 0
 FROM _spells WHERE state >= 2;
 
 CREATE VIEW thread_states AS
-SELECT t, span_s, pid, tid, comm, run_ns, runqueue_ns, sleep_ns, block_ns, iowait_ns
+SELECT t, span_s, pid, tid, comm, run_ns, runqueue_ns, sleep_ns, block_ns,
+	iowait_ns * (SELECT one FROM _counted) AS iowait_ns
 FROM state_rows JOIN _intervals i ON i.id = tick JOIN threads h ON h.id = thread
 UNION ALL
 SELECT t, span_s, pid, tid, comm, ns * (state = 0), ns * (state = 1), ns * (state = 2),
-	ns * (state >= 3), ns * (state = 4)
+	ns * (state >= 3), ns * (state = 4) * (SELECT one FROM _counted)
 FROM _spells JOIN threads h ON h.id = thread;
 
 CREATE VIEW waits AS
 SELECT t, span_s, h.pid AS pid, h.tid AS tid, h.comm AS comm,
 	(SELECT word FROM words WHERE list = 'kind' AND id = w.kind) AS kind,
-	r.label AS resource, k.pid AS waker_pid, k.tid AS waker_tid, wait_ns, count,
-	k.comm AS waker_comm,
+	r.label AS resource, k.pid AS waker_pid, k.tid AS waker_tid, wait_ns,
+	count * (SELECT one FROM _counted) AS count, k.comm AS waker_comm,
 	(SELECT word FROM words WHERE list = 'how' AND id = w.how) AS how,
 	(SELECT word FROM words WHERE list = 'op' AND id = w.op) AS op,
 	(SELECT word FROM words WHERE list = 'state' AND id = w.state) AS state
@@ -45,7 +50,8 @@ LEFT JOIN _labels r ON r.id = w.resource;
 
 CREATE VIEW cpu_waits AS
 SELECT t, span_s, h.pid AS pid, h.tid AS tid, h.comm AS comm, r.label AS cpu,
-	k.pid AS holder_pid, k.tid AS holder_tid, k.comm AS holder_comm, wait_ns, count
+	k.pid AS holder_pid, k.tid AS holder_tid, k.comm AS holder_comm, wait_ns,
+	count * (SELECT one FROM _counted) AS count
 FROM cpu_rows c
 JOIN _intervals i ON i.id = c.tick
 JOIN threads h ON h.id = c.thread
@@ -83,11 +89,18 @@ GROUP BY t, span_s, f.epoll, f.member;
 CREATE VIEW block_io AS
 SELECT t, span_s, h.pid AS pid, tid, comm, r.label AS device,
 	(SELECT word FROM words WHERE list = 'op' AND id = b.op) AS op,
-	sectors, requests, CASE WHEN timed THEN latency_ns END AS latency_ns, timed
+	sectors,
+	CASE WHEN thread IS NULL THEN requests ELSE requests * (SELECT one FROM _counted) END
+		AS requests,
+	CASE WHEN timed THEN latency_ns END AS latency_ns, timed
 FROM io_rows b
 JOIN _intervals i ON i.id = b.tick
 JOIN _labels r ON r.id = b.disk
 LEFT JOIN threads h ON h.id = b.thread;
+
+CREATE VIEW throttling AS
+SELECT t, span_s, r.label AS cgroup, throttled_ns
+FROM throttle_rows JOIN _intervals i ON i.id = tick JOIN _labels r ON r.id = cgroup;
 
 CREATE VIEW calls AS
 SELECT t, span_s, pid, tid, layer, name, count, total_ns

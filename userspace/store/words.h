@@ -14,6 +14,7 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 	loss_words;
 
 #define RESOURCE_ANON "anon"
+#define RESOURCE_CGROUP "cgroup"
 #define RESOURCE_CPU "cpu"
 #define RESOURCE_DISK "disk"
 #define RESOURCE_EPOLL "epoll"
@@ -21,6 +22,7 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_FUTEX "futex"
 #define RESOURCE_PIPE "pipe"
 #define RESOURCE_SEMAPHORE "semaphore"
+#define RESOURCE_SITE "site"
 #define RESOURCE_SOCKET "socket"
 
 #endif

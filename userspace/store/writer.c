@@ -16,7 +16,8 @@
 #define STATEMENTS(X)								\
 	X(fact) X(word) X(tick) X(thread) X(resource) X(detail) X(states)	\
 	X(wait) X(amend_wait) X(spell) X(amend_spell) X(end_spell)		\
-	X(cpu_wait) X(wakes) X(io) X(member) X(end_member) X(loss)
+	X(cpu_wait) X(wakes) X(io) X(member) X(end_member)			\
+	X(quota_member) X(throttle) X(loss)
 #define AS_ENUM(name) SQL_##name,
 #define AS_NAME(name) #name,
 
@@ -239,6 +240,16 @@ row_id writer_begin_member(struct writer *writer, row_id epoll, row_id resource)
 void writer_end_member(struct writer *writer, row_id member)
 {
 	RUN(writer, end_member, N(member), N(writer->tick));
+}
+
+void writer_quota_member(struct writer *writer, row_id cgroup, int pid)
+{
+	RUN(writer, quota_member, N(cgroup), N(pid));
+}
+
+void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns)
+{
+	RUN(writer, throttle, N(writer->tick), N(cgroup), N(throttled_ns));
 }
 
 void writer_loss(struct writer *writer, const char *reason, int64_t count)

@@ -39,5 +39,9 @@ INSERT INTO io_rows VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?);
 INSERT INTO epoll_members VALUES (?, ?, ?, NULL);
 -- name: end_member
 UPDATE epoll_members SET last_tick = ?2 WHERE rowid = ?1;
+-- name: quota_member
+INSERT INTO quota_members VALUES (?, ?);
+-- name: throttle
+INSERT INTO throttle_rows VALUES (?, ?, ?);
 -- name: loss
 INSERT INTO loss_rows VALUES (?, ?, ?);

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""`snag probe` tells apart what stands in a sensor's way, and gives each its remedy."""
+
+import json
+import os
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from .support import (BACKENDS, NOBODY, SNAG, WORKLOADS, Case, is_loaded, needs_guest, shell, snag,
+                      snag_json)
+
+BTF = Path("/sys/kernel/btf/vmlinux")
+needs_bpf = unittest.skipUnless("bpf" in BACKENDS, "this kernel has no usable BPF")
+
+
+class Probing(Case):
+    def assert_obstacle(self, sensor, reason, remedy, report=None):
+        report = report or snag_json("probe")
+        (found,) = (each for each in report["backends"] if each["name"] == sensor)
+        self.assertFalse(found["usable"])
+        self.assertRegex(found["reason"], reason)
+        self.assertRegex(found["remedy"], remedy)
+        self.assertNotRegex(found["remedy"], "(?i)disabl|turn.* off|setenforce|permissive")
+        return report["selected"]
+
+    def assert_falls_back_to_sampling(self, reason):
+        done = snag("diagnose", "--", "true")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, f"using the /proc sampler.*{reason}")
+
+
+@needs_guest
+class Obstacles(Probing):
+    def test_nothing_in_the_way_and_nothing_loaded(self):
+        shell("mount -o remount,noexec /tmp")
+        self.addCleanup(shell, "mount -o remount,exec /tmp")
+        report = snag_json("probe")
+        self.assertEqual([each["name"] for each in report["backends"] if each["usable"]],
+                         [*BACKENDS, "proc"])
+        self.assertEqual((report["schema"], report["kernel"], report["selected"], is_loaded()),
+                         (1, os.uname().release, BACKENDS[0], False))
+
+    def test_no_privileges(self):
+        directory = self.scratch()
+        directory.chmod(0o755)
+        report = json.loads(subprocess.check_output(
+            [shutil.copy(SNAG, directory), "probe", "--json"], user=NOBODY))
+        for sensor in BACKENDS:
+            self.assertEqual(self.assert_obstacle(sensor, "privileges", "sudo", report), "proc")
+
+    @needs_bpf
+    def test_no_btf(self):
+        self.hide(BTF.parent)
+        self.assertEqual(self.assert_obstacle("bpf", "no BTF", "snag-dkms"), "kmod")
+
+    @needs_bpf
+    def test_verifier_refusal(self):
+        unknown_field = BTF.read_bytes().replace(b"\0in_iowait\0", b"\0in_iowaiT\0")
+        self.hide(BTF.parent)
+        BTF.write_bytes(unknown_field)
+        self.assertEqual(self.assert_obstacle("bpf", "verifier", "--verbose"), "kmod")
+
+    def test_no_module_and_no_headers(self):
+        release = os.uname().release
+        modules = self.hide(f"/lib/modules/{release}")
+        self.assert_obstacle("kmod", "headers are missing", f"install .*{release}")
+        (modules / "build").mkdir()
+        (modules / "build/Makefile").touch()
+        self.assert_obstacle("kmod", f"no snag module is built for kernel {release}$", "dkms")
+
+    def test_abi_mismatch_names_both_versions(self):
+        shell("modprobe snag")
+        self.addCleanup(shell, "rmmod snag")
+        newer = WORKLOADS / "snag-abi-99"
+        self.assert_obstacle("kmod", r"module \([\d.]+\) speaks ABI 1, .* ABI 99", "rmmod snag",
+                             json.loads(shell(f"{newer} probe --json")))
+        self.assertIn("ABI 99", shell(f"! {newer} diagnose --backend kmod -- true 2>&1"))
+
+    def test_selinux_as_its_files_would_show_it(self):
+        selinux = self.hide("/sys/fs") / "selinux"
+        (selinux / "booleans").mkdir(parents=True)
+        (selinux / "enforce").write_text("1")
+        (selinux / "booleans/secure_mode_insmod").write_text("1 1")
+        self.assert_obstacle("kmod", "SELinux", "another sensor")
+
+    def test_site_setting_forbids_the_module(self):
+        self.hide(BTF.parent)
+        Path("/etc/snag").mkdir(exist_ok=True)
+        (self.hide("/etc/snag") / "snag.conf").write_text("[module]\nallow = no\n")
+        self.assertEqual(self.assert_obstacle("kmod", "site forbids", "another sensor"), "proc")
+        self.assert_refused(snag("diagnose", "--backend", "kmod", "--", "true"), 1, "snag.conf")
+        self.assert_falls_back_to_sampling("site forbids")
+        self.assertFalse(is_loaded())

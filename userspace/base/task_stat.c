@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "task_stat.h"
+
+#include <string.h>
+
+#include "clock.h"
+#include "files.h"
+
+#define PF_KTHREAD 0x200000
+
+/* As proc(5) numbers them. */
+enum { STATE = 3, PPID, FLAGS = 9, UTIME = 14, STIME, THREADS = 20, START = 22, PROCESSOR = 39 };
+
+/* A name may hold anything, so it ends at the line's last parenthesis. */
+bool read_task_stat(int pid, int tid, struct task_stat *stat)
+{
+	AUTO_FREE char *text = tid ? read_text("/proc/%d/task/%d/stat", pid, tid) :
+				     read_text("/proc/%d/stat", pid);
+	const char *open = text ? strchr(text, '(') : NULL;
+	char *at = open ? strrchr(open, ')') : NULL;
+	int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK), fields[PROCESSOR + 1];
+
+	if (!at || strlen(at) < sizeof(") S"))
+		return false;
+	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(at - open - 1), open + 1);
+	stat->state = at[2];
+	at += strlen(") S");
+	for (int i = STATE + 1; i <= PROCESSOR; i++)
+		fields[i] = strtoll(at, &at, 10);
+	stat->kernel = fields[FLAGS] & PF_KTHREAD;
+	stat->parent = (int)fields[PPID];
+	stat->threads = (int)fields[THREADS];
+	stat->cpu = (int)fields[PROCESSOR];
+	stat->run_ns = (fields[UTIME] + fields[STIME]) * tick_ns;
+	stat->start_ns = fields[START] * tick_ns;
+	return true;
+}

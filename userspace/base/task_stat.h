@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The fields of /proc/PID/stat that snag uses. */
+#ifndef SNAG_BASE_TASK_STAT_H
+#define SNAG_BASE_TASK_STAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct task_stat {
+	char comm[16];
+	char state;
+	bool kernel;
+	int parent;
+	int threads;
+	int cpu; /* where it last ran */
+	int64_t run_ns; /* to a clock tick */
+	int64_t start_ns;
+};
+
+/* Of one thread or, with a tid of 0, of the whole process. False if it is gone. */
+bool read_task_stat(int pid, int tid, struct task_stat *stat);
+
+#endif

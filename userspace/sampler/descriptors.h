@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * From a descriptor's link in /proc to the key and name that a kernel sensor would
+ * give it. Files are never touched, so a dead mount cannot hold the sampler up.
+ */
+#ifndef SNAG_SAMPLER_DESCRIPTORS_H
+#define SNAG_SAMPLER_DESCRIPTORS_H
+
+#include "outbox.h"
+#include "socket_table.h"
+
+struct descriptors {
+	struct outbox *outbox;
+	struct socket_table sockets;
+	struct named *named; /* what the reader has been told */
+};
+
+struct descriptor {
+	int pid, tid, fd;
+	bool asked;
+};
+
+/* Sets the object and its natural kind of wait, or leaves the key alone. */
+void identify_descriptor(struct descriptors *all, const struct descriptor *which,
+			 struct snag_key *key);
+/* Sets the object to a kernel function in which a thread waits. */
+void identify_site(struct descriptors *all, int tid, const char *function, struct snag_key *key);
+/* Tells the reader of an object that it looks up itself. */
+void announce_object(struct descriptors *all, int tid, const struct snag_key *key);
+void descriptors_clear(struct descriptors *all);
+
+/* The device that holds a path, or that it stands for, given the text of mountinfo. */
+uint32_t device_of_path(const char *mountinfo, const char *path);
+
+#endif

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "disk_shares.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "capture/names.h"
+#include "cpu_shares.h"
+#include "descriptors.h"
+
+#define MAX_FILES_SEARCHED 256
+
+struct counters {
+	int64_t requests, sectors, ms;
+};
+
+struct disk {
+	uint32_t key;
+	bool seen;
+	bool is_whole;
+	struct counters total[NR_DIRECTIONS], gained[NR_DIRECTIONS];
+};
+
+static const enum snag_op ops[] = { [READS] = SNAG_OP_READ, [WRITES] = SNAG_OP_WRITE };
+
+static void update_disk(struct disk *disk, const struct counters now[NR_DIRECTIONS])
+{
+	if (!disk->seen)
+		disk->is_whole = whole_disk(disk->key) == disk->key;
+	for (int i = 0; i < NR_DIRECTIONS; i++) {
+		const struct counters *last = disk->seen ? &disk->total[i] : &now[i];
+
+		disk->gained[i] = (struct counters){ MAX(now[i].requests - last->requests, 0),
+						     MAX(now[i].sectors - last->sectors, 0),
+						     MAX(now[i].ms - last->ms, 0) };
+		disk->total[i] = now[i];
+	}
+	disk->seen = true;
+}
+
+void disk_shares_read(struct disk_shares *shares)
+{
+	AUTO_FREE char *text = read_text("/proc/diskstats");
+
+	for_each_line(line, text) {
+		struct counters now[NR_DIRECTIONS], *r = &now[READS], *w = &now[WRITES];
+		unsigned int major, minor;
+
+		if (sscanf(line, "%u %u %*s %ld %*d %ld %ld %ld %*d %ld %ld", &major, &minor,
+			   &r->requests, &r->sectors, &r->ms, &w->requests, &w->sectors,
+			   &w->ms) == 8)
+			update_disk(hm_entry(shares->disks, DEVICE(major, minor)), now);
+	}
+}
+
+static struct disk *busiest_open_disk(struct disk_shares *shares, int pid, enum direction direction)
+{
+	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", pid);
+	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", pid);
+	struct disk *best = NULL;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(fds), MAX_FILES_SEARCHED); i++) {
+		AUTO_FREE char *link = read_link("/proc/%d/fd/%d", pid, fds[i]);
+		uint32_t device = link && *link == '/' ? device_of_path(mountinfo, link) : 0;
+		struct disk *disk = device ? hmgetp_null(shares->disks, whole_disk(device)) : NULL;
+
+		if (disk &&
+		    (!best || disk->gained[direction].sectors >= best->gained[direction].sectors))
+			best = disk;
+	}
+	return best;
+}
+
+static void report(struct outbox *outbox, const struct disk *disk, enum direction direction,
+		   int pid, int64_t sectors, int64_t requests)
+{
+	struct snag_key key = { .object = SNAG_OBJECT_DISK,
+				.space = disk->key,
+				.op = ops[direction],
+				.peer_pid = pid,
+				.peer_tid = pid };
+
+	outbox_tally(outbox, SNAG_TABLE_IO_QUEUED, 0, 0, &key, sectors, requests);
+}
+
+/* Buffered writes are counted when they dirty a page, so they may reach the disk much later. */
+void disk_shares_add_process(struct disk_shares *shares, struct outbox *outbox, int pid,
+			     const struct task_stat *stat, int64_t sectors[NR_DIRECTIONS])
+{
+	AUTO_FREE char *text = read_text("/proc/%d/io", pid);
+	int64_t bytes[NR_DIRECTIONS];
+
+	if (!text ||
+	    sscanf(text, "%*s %*d %*s %*d %*s %*d %*s %*d read_bytes: %ld write_bytes: %ld",
+		   &bytes[READS], &bytes[WRITES]) != 2)
+		return;
+	for (int i = 0; i < NR_DIRECTIONS; i++) {
+		int64_t gained = sectors[i] < 0 ? 0 : bytes[i] / 512 - sectors[i];
+		struct disk *disk = gained > 0 ? busiest_open_disk(shares, pid, i) : NULL;
+
+		sectors[i] = bytes[i] / 512;
+		if (!disk)
+			continue;
+		gained = MIN(gained, disk->gained[i].sectors);
+		disk->gained[i].sectors -= gained;
+		send_task_name(outbox, pid, pid, stat);
+		report(outbox, disk, i, pid, gained, 0);
+	}
+}
+
+void disk_shares_report_rest(struct disk_shares *shares, struct outbox *outbox)
+{
+	hm_each(disk, shares->disks) {
+		for (int i = 0; disk->is_whole && i < NR_DIRECTIONS; i++) {
+			struct snag_key key = { .object = SNAG_OBJECT_DISK,
+						.space = disk->key,
+						.op = ops[i] };
+			struct counters *gained = &disk->gained[i];
+
+			report(outbox, disk, i, 0, gained->sectors, gained->requests);
+			outbox_tally(outbox, SNAG_TABLE_IO_DONE, 0, 0, &key, gained->ms * NS_PER_MS,
+				     gained->requests);
+			*gained = (struct counters){ 0 };
+		}
+	}
+}
+
+void disk_shares_clear(struct disk_shares *shares)
+{
+	hmfree(shares->disks);
+}

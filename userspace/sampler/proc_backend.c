@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The third sensor, for hosts where nothing may load. It samples /proc, and sends
+ * the records that a kernel sensor would, less who woke whom.
+ */
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "capture/backend.h"
+#include "cpu_shares.h"
+#include "disk_shares.h"
+
+#define SHORTEST_PERIOD_NS (10 * NS_PER_MS)
+/* With many threads, rounds are spaced so that they take about 5% of a CPU. */
+#define REST_FACTOR 19
+/* Between looks for new threads and children. */
+#define DISCOVERY_ROUNDS 8
+
+struct process {
+	int key;
+	bool is_target;
+	struct task_stat stat;
+	int64_t run_ns; /* at the last cut */
+	int64_t sectors[NR_DIRECTIONS];
+};
+
+struct sampler {
+	struct backend backend;
+	struct outbox outbox;
+	struct descriptors descriptors;
+	struct cpu_shares cpus;
+	struct disk_shares disks;
+	struct process *processes; /* every one on the host */
+	struct watched *threads;
+	int followed_parent; /* whose children are targets, though it is none */
+	bool follows_all;
+	bool has_cut;
+	int rounds;
+	int64_t next_round_ns;
+	uint64_t losses[SNAG_NR_LOSSES];
+};
+
+/* What a process did before the recording began is left out. */
+static void meet_process(struct sampler *sampler, int pid)
+{
+	int64_t unknown = sampler->has_cut ? 0 : -1;
+	struct process process = { .key = pid, .run_ns = unknown, .sectors = { unknown, unknown } };
+	const struct process *parent;
+
+	if (!read_task_stat(pid, 0, &process.stat))
+		return;
+	parent = hmgetp_null(sampler->processes, process.stat.parent);
+	process.is_target =
+		sampler->follows_all || (parent && parent->is_target) ||
+		(sampler->followed_parent && process.stat.parent == sampler->followed_parent);
+	hmputs(sampler->processes, process);
+}
+
+static void watch_threads(struct sampler *sampler, int pid)
+{
+	AUTO_ARRAY int *tids = list_numbers("/proc/%d/task", pid);
+	struct watched thread;
+
+	arr_each(tid, tids) {
+		if (hmgeti(sampler->threads, *tid) >= 0)
+			continue;
+		if (hmlenu(sampler->threads) >= SNAG_MAX_THREADS)
+			sampler->losses[SNAG_LOSS_THREADS]++;
+		else if (watched_begin(&thread, pid, *tid, &sampler->descriptors))
+			hmputs(sampler->threads, thread);
+	}
+}
+
+static void discover(struct sampler *sampler)
+{
+	AUTO_ARRAY int *pids = list_numbers("/proc");
+
+	arr_each(pid, pids) {
+		if (hmgeti(sampler->processes, *pid) < 0)
+			meet_process(sampler, *pid);
+	}
+	hm_each(process, sampler->processes) {
+		if (process->is_target)
+			watch_threads(sampler, process->key);
+	}
+}
+
+static void sample_threads(struct sampler *sampler)
+{
+	hm_each(thread, sampler->threads)
+		sampler->losses[SNAG_LOSS_PERMISSION] +=
+			!watched_sample(thread, &sampler->descriptors);
+}
+
+/* The period is jittered, so that it cannot fall into step with the target's own. */
+static int64_t proc_sample(struct backend *backend)
+{
+	struct sampler *sampler = (struct sampler *)backend;
+	int64_t began_ns = thread_cpu_ns(), period_ns;
+
+	if (monotonic_ns() < sampler->next_round_ns)
+		return sampler->next_round_ns;
+	if (sampler->rounds++ % DISCOVERY_ROUNDS == 0)
+		discover(sampler);
+	sample_threads(sampler);
+	period_ns = MAX(REST_FACTOR * (thread_cpu_ns() - began_ns), SHORTEST_PERIOD_NS);
+	sampler->next_round_ns = monotonic_ns() + period_ns / 2 + random() % period_ns;
+	return sampler->next_round_ns;
+}
+
+/* False if it has exited, or its id is another's by now. */
+static bool survey_process(struct sampler *sampler, struct process *process)
+{
+	int64_t start_ns = process->stat.start_ns;
+
+	if (!read_task_stat(process->key, 0, &process->stat) || process->stat.start_ns != start_ns)
+		return false;
+	if (!process->is_target && process->run_ns >= 0 && process->stat.run_ns > process->run_ns)
+		cpu_shares_add_process(&sampler->cpus, process->key, &process->stat,
+				       process->stat.run_ns - process->run_ns);
+	process->run_ns = process->stat.run_ns;
+	if (!process->stat.kernel)
+		disk_shares_add_process(&sampler->disks, &sampler->outbox, process->key,
+					&process->stat, process->sectors);
+	return true;
+}
+
+static void survey_host(struct sampler *sampler)
+{
+	disk_shares_read(&sampler->disks);
+	for (ptrdiff_t i = hmlen(sampler->processes); i--;) {
+		int pid = sampler->processes[i].key;
+
+		if (!survey_process(sampler, &sampler->processes[i]))
+			(void)hmdel(sampler->processes, pid);
+	}
+	disk_shares_report_rest(&sampler->disks, &sampler->outbox);
+}
+
+static void settle_threads(struct sampler *sampler, int64_t cut_ns)
+{
+	AUTO_FREE struct settlement *took = xcalloc(hmlenu(sampler->threads), sizeof(*took));
+
+	for (ptrdiff_t i = 0; i < hmlen(sampler->threads); i++) {
+		struct watched *thread = &sampler->threads[i];
+
+		took[i] = watched_settle(thread, &sampler->outbox, cut_ns);
+		cpu_shares_add(&sampler->cpus, thread->pid, thread->key, &thread->stat,
+			       took[i].run_ns);
+	}
+	cpu_shares_rank(&sampler->cpus);
+	for (ptrdiff_t i = hmlen(sampler->threads); i--;) {
+		struct watched thread = sampler->threads[i];
+
+		if (took[i].queue_ns)
+			cpu_shares_report(&sampler->cpus, &sampler->outbox, &thread, &took[i]);
+		if (thread.gone)
+			(void)hmdel(sampler->threads, thread.key);
+	}
+	cpu_shares_next_interval(&sampler->cpus);
+}
+
+/* Everything is sent with the cut, which therefore asks for no sweep. */
+static void make_cut(struct sampler *sampler)
+{
+	struct snag_losses_record *losses;
+	struct snag_cut_record *cut;
+	int64_t cut_ns;
+
+	discover(sampler);
+	sample_threads(sampler);
+	cut_ns = monotonic_ns();
+	survey_host(sampler);
+	settle_threads(sampler, cut_ns);
+	sampler->has_cut = true;
+	OUTBOX_RECORD(losses, &sampler->outbox, SNAG_RECORD_LOSSES, 0);
+	for (int i = 0; i < SNAG_NR_LOSSES; i++)
+		losses->count[i] = sampler->losses[i];
+	OUTBOX_RECORD(cut, &sampler->outbox, SNAG_RECORD_CUT, 0)->cut_ns = cut_ns;
+}
+
+static void describe(struct sampler *sampler, int tid, int fd)
+{
+	const struct watched *thread = hmgetp_null(sampler->threads, tid);
+	struct descriptor which = { thread ? thread->pid : tid, tid, fd, true };
+	struct snag_key key = { 0 };
+
+	identify_descriptor(&sampler->descriptors, &which, &key);
+}
+
+static int proc_command(struct backend *backend, const struct snag_command *command)
+{
+	struct sampler *sampler = (struct sampler *)backend;
+
+	if (command->op == SNAG_COMMAND_CONFIGURE && command->arg[1])
+		sampler->followed_parent = (int)command->arg[0];
+	else if (command->op == SNAG_COMMAND_CUT)
+		make_cut(sampler);
+	else if (command->op == SNAG_COMMAND_DESCRIBE)
+		describe(sampler, (int)command->arg[0], (int)command->arg[1]);
+	return 0;
+}
+
+static int proc_enrol(struct backend *backend, const int *pids, size_t count, enum snag_role role)
+{
+	struct sampler *sampler = (struct sampler *)backend;
+
+	for (size_t i = 0; i < count; i++) {
+		struct process *process;
+
+		sampler->follows_all |= !pids[i];
+		if (hmgeti(sampler->processes, pids[i]) < 0)
+			meet_process(sampler, pids[i]);
+		process = hmgetp_null(sampler->processes, pids[i]);
+		if (process)
+			process->is_target = true;
+	}
+	discover(sampler);
+	return 0;
+}
+
+static int proc_drain(struct backend *backend, record_fn take, void *context)
+{
+	outbox_drain(&((struct sampler *)backend)->outbox, take, context);
+	return 0;
+}
+
+static int proc_check(const struct backend_options *options)
+{
+	struct task_stat own;
+
+	if (read_task_stat(getpid(), 0, &own))
+		return 0;
+	fail("/proc is not mounted, or belongs to another PID namespace");
+	return remedy("mount it with 'mount -t proc proc /proc'");
+}
+
+static struct backend *proc_open(const struct backend_options *options)
+{
+	struct sampler *sampler;
+
+	if (proc_check(options))
+		return NULL;
+	sampler = xcalloc(1, sizeof(*sampler));
+	sampler->backend.ops = &proc_backend;
+	sampler->descriptors.outbox = &sampler->outbox;
+	return &sampler->backend;
+}
+
+static void proc_close(struct backend *backend)
+{
+	struct sampler *sampler = (struct sampler *)backend;
+
+	hm_each(thread, sampler->threads)
+		watched_clear(thread);
+	hmfree(sampler->threads);
+	hmfree(sampler->processes);
+	disk_shares_clear(&sampler->disks);
+	cpu_shares_clear(&sampler->cpus);
+	descriptors_clear(&sampler->descriptors);
+	arrfree(sampler->outbox.words);
+	free(sampler);
+}
+
+const struct backend_ops proc_backend = {
+	.name = "proc",
+	.title = "the /proc sampler, which cannot see who wakes a thread",
+	.offer = "it samples /proc, so it cannot see who wakes a thread",
+	.check = proc_check,
+	.open = proc_open,
+	.command = proc_command,
+	.enrol = proc_enrol,
+	.sample = proc_sample,
+	.drain = proc_drain,
+	.close = proc_close,
+};

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "watched.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/files.h"
+#include "glance.h"
+
+struct sighting {
+	struct snag_key key;
+	int count;
+};
+
+static bool is_asleep(const struct watched *thread)
+{
+	return thread->present.state >= SNAG_STATE_SLEEP;
+}
+
+static bool read_schedstat(const struct watched *thread, struct thread_times *times)
+{
+	AUTO_FREE char *text = read_text("/proc/%d/task/%d/schedstat", thread->pid, thread->key);
+
+	return text &&
+	       sscanf(text, "%ld %ld %ld", &times->run_ns, &times->queue_ns, &times->turns) == 3 &&
+	       times->turns;
+}
+
+static void send_thread(const struct watched *thread, struct outbox *outbox, bool open)
+{
+	struct snag_thread_record *record;
+
+	OUTBOX_RECORD(record, outbox, SNAG_RECORD_THREAD, thread->key);
+	record->born_ns = thread->born_ns;
+	record->start_ns = thread->stat.start_ns ?: 1;
+	memcpy(record->total_ns, thread->total_ns, sizeof(record->total_ns));
+	record->since_ns = thread->settled_ns;
+	if (open)
+		record->wait = thread->present;
+	record->pid = thread->pid;
+	memcpy(record->comm, thread->stat.comm, SNAG_COMM_LEN);
+	record->role = SNAG_ROLE_TARGET;
+	record->flags = (thread->stat.kernel ? SNAG_THREAD_KERNEL : 0) |
+			(thread->gone ? SNAG_THREAD_EXITED : 0);
+}
+
+/* Another start time means that the id has been reused. */
+static bool read_stat(struct watched *thread)
+{
+	struct task_stat stat;
+
+	if (!read_task_stat(thread->pid, thread->key, &stat) || stat.state == 'Z' ||
+	    stat.state == 'X' || (thread->born_ns && stat.start_ns != thread->stat.start_ns))
+		return false;
+	thread->stat = stat;
+	return true;
+}
+
+static enum glance look(struct watched *thread, struct descriptors *all)
+{
+	enum glance glance = GLANCE_AWAKE;
+
+	if (thread->stat.kernel && thread->stat.state != 'R' && thread->stat.state != 'D')
+		thread->stat.state = 'I';
+	if (thread->stat.state != 'R')
+		glance = glance_at_sleep(all, thread->pid, thread->key, thread->stat.state,
+					 &thread->present);
+	if (glance == GLANCE_AWAKE)
+		thread->present = (struct snag_key){ .state = SNAG_STATE_RUN };
+	return glance;
+}
+
+static void note_sighting(struct watched *thread)
+{
+	struct sighting first = { thread->present, 1 };
+
+	if (!is_asleep(thread)) {
+		thread->awake_sightings++;
+		return;
+	}
+	arr_each(sighting, thread->sightings) {
+		if (!memcmp(sighting->key.words, first.key.words, sizeof(first.key.words))) {
+			sighting->count++;
+			return;
+		}
+	}
+	arrput(thread->sightings, first);
+}
+
+/* A sleeper that has had no turn since is where it was, which one small read shows. */
+bool watched_sample(struct watched *thread, struct descriptors *all)
+{
+	enum glance glance = GLANCE_ASLEEP;
+	struct thread_times times;
+	bool counted;
+
+	if (thread->gone)
+		return true;
+	counted = read_schedstat(thread, &times);
+	if (!counted || !is_asleep(thread) || times.turns != thread->times.turns) {
+		thread->gone = !read_stat(thread);
+		if (thread->gone)
+			return true;
+		if (!counted)
+			times = (struct thread_times){ thread->stat.run_ns, -1,
+						       thread->times.turns + 1 };
+		thread->times = times;
+		glance = look(thread, all);
+	}
+	thread->seen_ns = monotonic_ns();
+	note_sighting(thread);
+	return glance != GLANCE_REFUSED;
+}
+
+bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all)
+{
+	*thread = (struct watched){ .key = tid, .pid = pid };
+	watched_sample(thread, all);
+	if (thread->gone)
+		return false;
+	thread->booked = thread->times;
+	thread->born_ns = thread->settled_ns = thread->seen_ns;
+	send_thread(thread, all->outbox, false);
+	return true;
+}
+
+void watched_clear(struct watched *thread)
+{
+	arrfree(thread->sightings);
+	thread->awake_sightings = 0;
+}
+
+static int asleep_sightings(const struct watched *thread)
+{
+	int count = 0;
+
+	arr_each(sighting, thread->sightings)
+		count += sighting->count;
+	return count;
+}
+
+/* The kernel counts a wait for a CPU when it ends, so what does not fit is left for later. */
+static struct settlement take_cpu_times(struct watched *thread, int64_t span_ns)
+{
+	const struct thread_times *now = &thread->times;
+	struct thread_times *booked = &thread->booked;
+	int sightings = MAX(thread->awake_sightings + asleep_sightings(thread), 1);
+	struct settlement took = { MIN(MAX(now->run_ns - booked->run_ns, 0), span_ns),
+				   now->queue_ns - booked->queue_ns, now->turns - booked->turns };
+
+	if (now->queue_ns < 0 || (!took.turns && !thread->sightings))
+		took.queue_ns = span_ns / sightings * thread->awake_sightings - took.run_ns;
+	took.queue_ns = MIN(MAX(took.queue_ns, 0), span_ns - took.run_ns);
+	booked->run_ns += took.run_ns;
+	booked->queue_ns += took.queue_ns;
+	booked->turns = now->turns;
+	return took;
+}
+
+/* The counts are estimates, for the analysis alone: the recording's views do not show them. */
+static void share_sleep(struct watched *thread, struct outbox *outbox, int64_t asleep_ns,
+			int64_t turns)
+{
+	struct sighting unseen = { .key.state = SNAG_STATE_SLEEP, .count = 1 };
+	int left = asleep_sightings(thread);
+
+	if (!left) {
+		arrput(thread->sightings, unseen);
+		left = 1;
+	}
+	arr_each(sighting, thread->sightings) {
+		int64_t ns = asleep_ns * sighting->count / left,
+			count = turns * sighting->count / left;
+
+		outbox_tally(outbox, SNAG_TABLE_WAITS, thread->key, thread->born_ns, &sighting->key,
+			     ns, ns ? count : 0);
+		thread->total_ns[sighting->key.state] += ns;
+		asleep_ns -= ns;
+		turns -= count;
+		left -= sighting->count;
+	}
+}
+
+static void end_open_sleep(struct watched *thread, struct outbox *outbox)
+{
+	struct snag_wait_end_record *record;
+
+	OUTBOX_RECORD(record, outbox, SNAG_RECORD_WAIT_END, thread->key);
+	record->born_ns = thread->born_ns;
+	record->since_ns = thread->open_since_ns;
+	record->until_ns = thread->settled_ns;
+	record->key = thread->open_sleep;
+	thread->total_ns[thread->open_sleep.state] += thread->settled_ns - thread->open_since_ns;
+	thread->open_since_ns = 0;
+}
+
+/* As with a kernel sensor, a thread that sleeps through intervals is reported once. */
+static bool sleeps_on(struct watched *thread, struct outbox *outbox)
+{
+	if (thread->gone || thread->times.turns != thread->booked.turns || !is_asleep(thread))
+		return false;
+	if (!thread->open_since_ns) {
+		thread->open_since_ns = thread->settled_ns;
+		thread->open_sleep = thread->present;
+		send_thread(thread, outbox, true);
+	}
+	return true;
+}
+
+struct settlement watched_settle(struct watched *thread, struct outbox *outbox, int64_t cut_ns)
+{
+	int64_t end_ns = MAX(thread->gone ? thread->seen_ns : cut_ns, thread->settled_ns);
+	int64_t span_ns = end_ns - thread->settled_ns;
+	struct settlement took = { 0 };
+
+	if (sleeps_on(thread, outbox)) {
+		thread->settled_ns = end_ns;
+	} else {
+		if (thread->open_since_ns)
+			end_open_sleep(thread, outbox);
+		took = take_cpu_times(thread, span_ns);
+		thread->total_ns[SNAG_STATE_RUN] += took.run_ns;
+		thread->total_ns[SNAG_STATE_RUNQUEUE] += took.queue_ns;
+		share_sleep(thread, outbox, span_ns - took.run_ns - took.queue_ns, took.turns);
+		thread->settled_ns = end_ns;
+		send_thread(thread, outbox, false);
+	}
+	watched_clear(thread);
+	return took;
+}

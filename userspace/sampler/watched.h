@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One sampled thread. Its run and run-queue times are the kernel's own counts.
+ * The rest of its time is shared among its waits by how often each was seen.
+ */
+#ifndef SNAG_SAMPLER_WATCHED_H
+#define SNAG_SAMPLER_WATCHED_H
+
+#include "base/task_stat.h"
+#include "descriptors.h"
+
+/* The kernel's running totals. */
+struct thread_times {
+	int64_t run_ns;
+	int64_t queue_ns; /* negative on a kernel that does not count it */
+	int64_t turns; /* on a CPU */
+};
+
+struct watched {
+	int key; /* the tid */
+	int pid;
+	struct task_stat stat;
+	struct thread_times times, booked;
+	struct snag_key present; /* its `state` is the thread's */
+	struct sighting *sightings; /* of this interval */
+	int awake_sightings;
+	int64_t born_ns, seen_ns, settled_ns;
+	int64_t total_ns[SNAG_NR_STATES];
+	int64_t open_since_ns; /* of a sleep that the reader takes to be going on; else 0 */
+	struct snag_key open_sleep;
+	bool gone;
+};
+
+/* What one interval added. */
+struct settlement {
+	int64_t run_ns, queue_ns, turns;
+};
+
+/* False if the thread is gone. */
+bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all);
+/* False if the thread's system call may not be read. Sets `gone` once it has exited. */
+bool watched_sample(struct watched *thread, struct descriptors *all);
+/* Reports its time up to the cut, or up to its exit. */
+struct settlement watched_settle(struct watched *thread, struct outbox *outbox, int64_t cut_ns);
+void watched_clear(struct watched *thread);
+
+#endif
