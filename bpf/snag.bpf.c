@@ -21,12 +21,8 @@ typedef int snag_env; /* unused: each reader loads its own maps */
 #define kread(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
 #define env_add(counter, n) __sync_fetch_and_add(counter, n)
 
-/* x86 keeps loads in order, and stores. A locked add is a full barrier there. */
-#define env_rmb() asm volatile("" ::: "memory")
-#define env_wmb() asm volatile("" ::: "memory")
-#define env_mb() __sync_fetch_and_add(&shared_state.barriers, 1)
-
 #include "accessors.h"
+#include "barriers.h"
 #include "storage.h"
 
 #include "sensor/sensor.h"
@@ -187,12 +183,13 @@ int command(__u64 *args)
 
 #define SMALLEST_STACK_BYTES 16384
 #define STACK_SIZES 4
-#define STACK_PADDINGS 4
+#define STACK_PADDINGS 8
 
 /*
  * Run by the reader before any hook, on the number of CPUs and of bpf().
- * Where the saved registers lie depends on KASAN and on FRED, and 5.10 has no
- * helper to ask. So this looks for the one call that it knows: its own.
+ * Where the saved registers lie depends on KASAN, on x86's FRED, and on arm64's
+ * page size and its tail of struct pt_regs, and 5.10 has no helper to ask. So
+ * this looks for the one call that it knows: its own.
  */
 SEC("raw_tp")
 int calibrate(__u64 *args)

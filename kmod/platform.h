@@ -138,7 +138,7 @@ SENSOR_FN __u64 env_current_ids(void)
 /* Following a NULL pointer is routine here, and cheaper to notice than to fault on. */
 SENSOR_FN void env_read(void *to, __u32 size, const void *from)
 {
-	if ((unsigned long)from < TASK_SIZE || !compat_read_kernel(to, from, size))
+	if (!compat_is_kernel_address(from) || !compat_read_kernel(to, from, size))
 		memset(to, 0, size);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The registers and system calls of arm64 and its 32-bit tasks, for calls.h.
+ * The registers and system calls of arm64 and its 32-bit tasks, for call_table.h.
  * The numbers are spelled out because an old kernel's headers lack the newer ones.
  */
 #ifndef SNAG_SENSOR_ARCH_ARM64_H

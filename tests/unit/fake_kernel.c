@@ -13,6 +13,7 @@
 
 typedef int snag_env;
 
+#define SNAG_FAKE_KERNEL
 #define SENSOR_FN static inline __attribute__((unused))
 #define SENSOR_UNIT static __attribute__((unused))
 #define kread(to, from) env_read(to, sizeof(*(to)), from)

@@ -30,7 +30,7 @@ static const char *const hooks[] = {
 
 /* The hard interrupts from which threads get woken. Only the first is traced everywhere. */
 static const char *const interrupts[] = { "irq_handler", "irq_work", "call_function_single",
-					  "call_function" };
+					  "call_function", "ipi" };
 
 static struct bpf_program *program(const struct bpf_sensor *sensor, const char *name)
 {
