@@ -6,6 +6,7 @@ and the host's own package lists stay as they are.
 """
 
 import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from .host import RigError, output_of
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 DEBIAN_SUITE = re.compile(r"(bullseye|bookworm|trixie|forky|sid|(old|un)?stable|testing)"
                           r"(-security)?")
+# Prefer backports, where a caller lists them, to the suite that they extend.
+PREFERENCES = "Package: linux-*\nPin: release n=*-backports\nPin-Priority: 500\n"
 
 
 def _host_mirror(security: bool) -> str | None:
@@ -42,8 +45,10 @@ class Archive:
     def __init__(self, state_dir: Path, suites: Iterable[str], arch: str) -> None:
         self._dir = state_dir
         (state_dir / "lists/partial").mkdir(parents=True)
+        (state_dir / "archives/partial").mkdir(parents=True)
         (state_dir / "empty").mkdir()
         (state_dir / "sources.list").write_text(self._sources(suites))
+        (state_dir / "preferences").write_text(PREFERENCES)
         # Proxies and the like are inherited. Hooks are not: they act on the host's state.
         (state_dir / "apt.conf").write_text(f"""
             #clear APT::Update;
@@ -55,7 +60,7 @@ class Archive:
             Dir::Cache::pkgcache "pkgcache.bin";
             Dir::Etc::SourceList "{state_dir}/sources.list";
             Dir::Etc::SourceParts "{state_dir}/empty";
-            Dir::Etc::Preferences "{state_dir}/no-preferences";
+            Dir::Etc::Preferences "{state_dir}/preferences";
             Dir::Etc::PreferencesParts "{state_dir}/empty";
             APT::Default-Release "";
             Dir::State::Lists "{state_dir}/lists";
@@ -82,6 +87,22 @@ class Archive:
 
     def unpack(self, packages: Iterable[str], target: Path) -> None:
         self._run("apt-get", "download", *packages)
-        for deb in sorted(self._dir.glob("*.deb")):
-            output_of("dpkg-deb", "--extract", deb, target)
-            deb.unlink()
+        _extract(self._dir, target)
+
+    def unpack_closure(self, packages: Iterable[str], target: Path) -> None:
+        self._run("apt-get", "install", "--download-only", "--no-install-recommends", "--yes",
+                  "-o", "Debug::NoLocking=1", "-o", f"Dir::Cache::archives={self._dir}/archives",
+                  *packages)
+        _extract(self._dir / "archives", target)
+
+
+def _extract(directory: Path, target: Path) -> None:
+    for deb in sorted(directory.glob("*.deb")):
+        output_of("dpkg-deb", "--extract", deb, target)
+        deb.unlink()
+
+
+def unpack_with_dependencies(suites: Iterable[str], arch: str, packages: Iterable[str],
+                             tree: Path) -> None:
+    Archive(tree / "apt", suites, arch).unpack_closure(packages, tree)
+    shutil.rmtree(tree / "apt")

@@ -16,8 +16,8 @@ class Arch:
     machine_args: tuple[str, ...]
     console_tty: str  # the first serial port
     output_tty: str  # the second serial port
+    output_device: str  # that port, as a QEMU device
     clock_args: Callable[[bool], list[str]]  # kernel arguments, given whether icount is on
-    release_of: Callable[[Path], str]  # `uname -r` of a kernel image
 
 
 # With shift=0 the emulated TSC ticks once an instruction, and an instruction takes 1 ns.
@@ -41,7 +41,8 @@ def _x86_clock_args(icount: bool) -> list[str]:
     return ["no_timer_check", "tsc=reliable"] + ([f"tsc_early_khz={khz}"] if khz else [])
 
 
-def _bzimage_release(image: Path) -> str:
+def bzimage_release(image: Path) -> str:
+    """`uname -r` of a kernel image."""
     data = image.read_bytes()
     if data[BZIMAGE_MAGIC] != b"HdrS":
         raise RigError(f"{image} is not a bzImage")
@@ -55,6 +56,19 @@ AMD64 = Arch(
     machine_args=("-machine", "q35,sata=off", "-cpu", "max"),
     console_tty="ttyS0",
     output_tty="ttyS1",
+    output_device="isa-serial,index=1",
     clock_args=_x86_clock_args,
-    release_of=_bzimage_release,
 )
+
+ARM64 = Arch(
+    debian_name="arm64",
+    qemu="qemu-system-aarch64",
+    # This CPU also runs 32-bit programs, and has no pointer authentication, which is slow.
+    machine_args=("-machine", "virt,gic-version=3", "-cpu", "neoverse-n1"),
+    console_tty="ttyAMA0",
+    output_tty="ttyS0",
+    output_device="pci-serial",
+    clock_args=lambda icount: [],  # the timer states its own rate
+)
+
+HOST = AMD64

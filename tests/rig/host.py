@@ -22,6 +22,7 @@ PACKAGE_OF_TOOL = {
     "mke2fs": "e2fsprogs",
     "modinfo": "kmod",
     "modprobe": "kmod",
+    "qemu-system-aarch64": "qemu-system-arm",
     "qemu-system-x86_64": "qemu-system-x86",
 }
 

@@ -4,18 +4,18 @@
 import stat
 from pathlib import Path
 
-from .host import GUEST_DIR, tool
+from .host import GUEST_DIR
 
 CONSOLE_DEVICE = (5, 1)
 DIRECTORIES = ("bin", "dev", "modules", "proc", "root")
 
 
-def write(path: Path, boot_modules: list[Path]) -> Path:
+def write(path: Path, busybox: Path, boot_modules: list[Path]) -> Path:
     program = stat.S_IFREG | 0o755
     members = [(name, stat.S_IFDIR | 0o755, b"") for name in DIRECTORIES]
     members += [
         ("dev/console", stat.S_IFCHR | 0o600, b""),
-        ("bin/busybox", program, Path(tool("busybox")).read_bytes()),
+        ("bin/busybox", program, busybox.read_bytes()),
         ("init", program, (GUEST_DIR / "init.sh").read_bytes()),
         *((f"modules/{module.name}", program, module.read_bytes()) for module in boot_modules),
         ("TRAILER!!!", 0, b""),

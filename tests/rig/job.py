@@ -10,7 +10,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import ext4, kmod
+from . import cross, ext4, kmod
+from .arch import HOST, Arch
 from .host import CHECKOUT, GUEST_DIR, copy, output_of
 from .kernel import Kernel
 from .modules import Modules
@@ -30,7 +31,7 @@ def image(work_dir: Path, kernel: Kernel, modules: Modules, module: Path | None,
           command: list[str], env: list[str]) -> Path:
     tree = work_dir / "job"
     (tree / "results/out").mkdir(parents=True)
-    _copy_checkout(tree / "checkout")
+    _copy_checkout(tree / "checkout", kernel.arch)
     modules.install(tree / "modules" / kernel.release, module)
     copy(GUEST_DIR / "supervise.sh", tree / "supervise.sh")
     (tree / "job.sh").write_bytes(os.fsencode(
@@ -42,12 +43,18 @@ def image(work_dir: Path, kernel: Kernel, modules: Modules, module: Path | None,
     return job_image
 
 
-def _copy_checkout(target: Path) -> None:
+def _copy_checkout(target: Path, arch: Arch) -> None:
     target.mkdir()
-    for path in {*_sources(), *_build_products()}:
+    places = {path: path.relative_to(CHECKOUT) for path in _sources()}
+    if arch == HOST:
+        places |= {path: path.relative_to(CHECKOUT) for path in _build_products()}
+    else:
+        places |= {path: "build" / path.relative_to(cross.BUILD_DIR)
+                   for path in cross.BUILD_DIR.rglob("*")}
+    for path, place in places.items():
         try:
             if path.is_symlink() or path.is_file():
-                copy(path, target / path.relative_to(CHECKOUT))
+                copy(path, target / place)
         except FileNotFoundError:
             pass  # a build that is running has removed its temporary file
 
@@ -60,5 +67,7 @@ def _sources() -> Iterator[Path]:
 
 def _build_products() -> Iterator[Path]:
     for path in (CHECKOUT / "build").rglob("*"):
+        if path.is_relative_to(cross.BUILD_DIR):
+            continue
         if path.suffix == ".ko" or not path.is_relative_to(kmod.BUILD_ROOT):
             yield path

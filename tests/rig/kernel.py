@@ -4,7 +4,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .arch import AMD64, Arch
+from .arch import AMD64, Arch, bzimage_release
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Kernel:
 
 
 def from_files(image: Path, kdir: Path | None, modules: Path | None) -> Kernel:
-    release = AMD64.release_of(image)
+    release = bzimage_release(image)
     return Kernel(AMD64, release, image, kdir, modules or _find_modules(image, kdir, release))
 
 

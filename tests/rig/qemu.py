@@ -66,6 +66,10 @@ def run(machine: Machine, timeout_s: float) -> bool:
     return status is not None
 
 
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
 def _command(machine: Machine) -> list[str]:
     arch = machine.kernel.arch
     kernel_args = [f"console={arch.console_tty}", *KERNEL_ARGS, *arch.clock_args(machine.icount),
@@ -74,13 +78,15 @@ def _command(machine: Machine) -> list[str]:
                "-no-user-config", "-no-reboot", "-display", "none", "-m", machine.memory,
                "-kernel", str(machine.kernel.image), "-initrd", str(machine.initramfs),
                "-append", " ".join(kernel_args),
-               "-serial", f"file:{machine.console_file}", "-serial", f"file:{machine.output_file}"]
+               "-serial", f"file:{machine.console_file}",
+               "-chardev", f"file,id=output,path={_escaped(machine.output_file)}",
+               "-device", f"{arch.output_device},chardev=output"]
     if machine.icount:
         command += ["-smp", "1", "-icount", "shift=0,sleep=off"]
     else:
         command += ["-smp", machine.smp]
     for disk in machine.disks:
-        path = str(disk.path).replace(",", ",,")
-        options = (f"file={path}", "format=raw", "if=virtio", "cache=unsafe", *disk.options)
+        options = (f"file={_escaped(disk.path)}", "format=raw", "if=virtio", "cache=unsafe",
+                   *disk.options)
         command += ["-drive", ",".join(options)]
     return command

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The guest's root filesystem: a cached image of some of the host's installed packages."""
+"""The guest's root filesystem: a cached image of some of the host's installed packages.
+
+For another architecture, the same packages are downloaded.
+"""
 
 import os
 import shutil
@@ -9,9 +12,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from . import cache, ext4
+from . import apt, cache, cross, ext4
 from .apt import dependency_names
-from .host import GUEST_DIR, RigError, copy, output_of, say
+from .arch import HOST, Arch
+from .host import GUEST_DIR, RigError, copy, output_of, say, tool
 
 SKIPPED = ("/usr/share/doc/", "/usr/share/info/", "/usr/share/locale/", "/usr/share/man/")
 MERGED_USR_LINKS = ("bin", "sbin", "lib", "lib32", "lib64")
@@ -32,7 +36,22 @@ class Package:
     depends: list[list[str]]
 
 
-def image(extra_packages: list[str]) -> Path:
+@dataclass(frozen=True)
+class Root:
+    image: Path
+    busybox: Path  # for the initramfs
+
+
+def get(arch: Arch, extra_packages: list[str]) -> Root:
+    if arch == HOST:
+        return Root(_native_image(extra_packages), Path(tool("busybox")))
+    packages = [word for word in _listed() if not word.endswith("?")] + extra_packages
+    key = cache.digest(packages, Path(__file__).read_bytes(), ext4.FEATURES)
+    entry = cache.entry(f"rootfs/{arch.debian_name}-{key}", partial(_download, arch, packages))
+    return Root(entry / "root.img", entry / "busybox")
+
+
+def _native_image(extra_packages: list[str]) -> Path:
     installed = _installed()
     packages = _closure(_wanted(installed, extra_packages), installed)
     key = cache.digest(packages, Path(__file__).read_bytes(), ext4.FEATURES)
@@ -54,9 +73,13 @@ def _installed() -> dict[str, Package]:
     return packages
 
 
-def _wanted(installed: dict[str, Package], extra_packages: list[str]) -> list[str]:
+def _listed() -> list[str]:
     lines = (GUEST_DIR / "packages.txt").read_text().splitlines()
-    words = [word for line in lines for word in line.partition("#")[0].split()]
+    return [word for line in lines for word in line.partition("#")[0].split()]
+
+
+def _wanted(installed: dict[str, Package], extra_packages: list[str]) -> list[str]:
+    words = _listed()
     required = [word for word in words if not word.endswith("?")] + extra_packages
     missing = [name for name in required if name not in installed]
     if missing:
@@ -83,6 +106,28 @@ def _build(packages: list[Package], entry: Path) -> None:
     files = _files(packages)
     for path in files | _bytecode(files) | _alternatives(files) | {Path("/etc/ld.so.cache")}:
         _add(path, tree / path.relative_to("/"))
+    _pack(tree, entry)
+
+
+def _download(arch: Arch, packages: list[str], entry: Path) -> None:
+    say(f"fetching the guest's root filesystem for {arch.debian_name}")
+    unpacked, tree = entry / "unpacked", entry / "tree"
+    apt.unpack_with_dependencies(cross.SUITES, arch.debian_name, packages, unpacked)
+    _lay_out(tree)
+    for path in sorted(unpacked.rglob("*")):
+        name = path.relative_to(unpacked)
+        if not f"/{name}".startswith(SKIPPED):
+            _add(path, tree / name)
+    shutil.rmtree(unpacked)
+    (tree / "usr/bin/awk").symlink_to("mawk")
+    # The host's Python is of the same suite, and bytecode suits every architecture.
+    output_of("/usr/bin/python3", "-m", "compileall", "-q", "-s", tree, "-p", "/",
+              *tree.glob("usr/lib/python3.*"))
+    copy(tree / "bin/busybox", entry / "busybox")
+    _pack(tree, entry)
+
+
+def _pack(tree: Path, entry: Path) -> None:
     for name, text in ETC_FILES.items():
         (tree / "etc" / name).write_text(text)
     ext4.make_image(tree, entry / "root.img")

@@ -4,7 +4,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from . import initramfs, job, kmod, qemu, rootfs
+from . import cross, initramfs, job, kmod, qemu, rootfs
+from .arch import HOST
 from .host import sparse_file, tool
 from .kernel import Kernel
 from .modules import Modules
@@ -33,7 +34,9 @@ def run(kernel: Kernel, options: Namespace, work_dir: Path) -> int:
 
 def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
               results_disk: Path) -> qemu.Machine:
-    root_image = rootfs.image(options.package)
+    root = rootfs.get(kernel.arch, options.package)
+    if kernel.arch != HOST:
+        cross.build()
     module = None if options.no_module else kmod.build(kernel, work_dir)
     modules = Modules(kernel)
     # The scripts in guest/ know these disks by their order.
@@ -41,14 +44,14 @@ def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
         Disk(sparse_file(work_dir / "fast.img", SCRATCH_BYTES)),
         Disk(sparse_file(work_dir / "slow.img", SCRATCH_BYTES),
              (f"throttling.iops-total={SLOW_DISK_IOPS}",)),
-        Disk(root_image, ("snapshot=on",)),
+        Disk(root.image, ("snapshot=on",)),
         Disk(job.image(work_dir, kernel, modules, module, options.command, options.env)),
         Disk(modules.image, ("readonly=on",)),
         Disk(results_disk),
     ]
     return qemu.Machine(
         kernel=kernel,
-        initramfs=initramfs.write(work_dir / "initramfs", modules.for_boot()),
+        initramfs=initramfs.write(work_dir / "initramfs", root.busybox, modules.for_boot()),
         disks=disks,
         console_file=work_dir / "console",
         output_file=work_dir / "output",
