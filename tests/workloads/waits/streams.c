@@ -11,8 +11,8 @@
 #include "wait_case.h"
 
 #define CHUNK 4096
-/* Longer than a delayed ACK, which can make room in a buffer that was full. */
-#define SETTLE_MS 60
+/* Longer than a delayed ACK or a first window probe: each can make room in a full buffer. */
+#define SETTLE_MS 260
 
 static const char zeros[CHUNK];
 
