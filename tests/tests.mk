@@ -27,7 +27,7 @@ test test-full:
 
 workloads: $(WORKLOADS)
 guest-programs: all workloads $(BUILD)/workloads/waits32
-test-programs: guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
+test-programs: $(BUILD)/workloads/snag-abi-99 guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
 
 lint:
 	@tests/setup build lint

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -63,8 +64,8 @@ class Obstacles(Probing):
         self.assertEqual(self.assert_obstacle("bpf", "verifier", "--verbose"), "kmod")
 
     def test_no_module_and_no_headers(self):
-        release = os.uname().release
-        modules = self.hide(f"/lib/modules/{release}")
+        release = re.escape(os.uname().release)
+        modules = self.hide(f"/lib/modules/{os.uname().release}")
         self.assert_obstacle("kmod", "headers are missing", f"install .*{release}")
         (modules / "build").mkdir()
         (modules / "build/Makefile").touch()

@@ -20,17 +20,23 @@ KINDS = {"futex": "futex", "mutex": "futex", "futex_shared": "futex", "pipe_read
 class Sampler(Recorded):
     backends = ["proc"]
 
-    @measured
     def test_waits_are_named_and_roughly_timed(self):
-        files, lines = self.record("waits", *KINDS)
+        # A few at a time: under emulation, more threads would get too few samples each.
+        for first in range(0, len(KINDS), 3):
+            self.check_waits(list(KINDS)[first:first + 3])
+
+    @measured
+    def check_waits(self, cases):
+        files, lines = self.record("waits", *cases)
         path = files["proc"]
-        self.assertEqual(len(lines), len(KINDS))
+        self.assertEqual(len(lines), len(cases))
         for truth in map(json.loads, lines):
             check_time(truth["case"], value(
                 path, "SELECT total(wait_ns) FROM waits WHERE tid = ? AND kind = ? AND "
                       "ifnull(resource, '') LIKE ?", truth["tid"], KINDS[truth["case"]],
                 f"{truth['resource']}%"), truth["waited_ns"], SAMPLING)
-        self.assertTrue(rows(path, "SELECT 1 FROM epoll_files WHERE resource LIKE 'tcp 127.%'"))
+        self.assertEqual("epoll" in cases, bool(rows(
+            path, "SELECT 1 FROM epoll_files WHERE resource LIKE 'tcp 127.%'")))
         self.assertEqual([tuple(row) for row in rows(
             path, "SELECT DISTINCT count, waker_tid, iowait_ns FROM waits, thread_states")],
             [(None, None, None)])

@@ -25,6 +25,11 @@ int64_t monotonic_ns(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+int64_t boot_ns(void)
+{
+	return read_clock(CLOCK_BOOTTIME);
+}
+
 int64_t wall_ns(void)
 {
 	return read_clock(CLOCK_REALTIME);

@@ -10,6 +10,7 @@
 #define NS_PER_S 1000000000LL
 
 int64_t monotonic_ns(void);
+int64_t boot_ns(void);
 int64_t wall_ns(void);
 int64_t thread_cpu_ns(void);
 

@@ -15,7 +15,8 @@
 /* With many threads, rounds are spaced so that they take about 5% of a CPU. */
 #define REST_FACTOR 19
 /* Between looks for new threads and children. */
-#define DISCOVERY_ROUNDS 8
+#define DISCOVERY_NS (100 * NS_PER_MS)
+#define SMOOTHING 16
 
 struct process {
 	int key;
@@ -35,16 +36,15 @@ struct sampler {
 	struct watched *threads;
 	int followed_parent; /* whose children are targets, though it is none */
 	bool follows_all;
-	bool has_cut;
-	int rounds;
-	int64_t next_round_ns;
+	int64_t last_cut_ns, next_round_ns, next_discovery_ns;
+	int64_t round_cost_ns; /* smoothed, since naming something new is a one-off */
 	uint64_t losses[SNAG_NR_LOSSES];
 };
 
 /* What a process did before the recording began is left out. */
 static void meet_process(struct sampler *sampler, int pid)
 {
-	int64_t unknown = sampler->has_cut ? 0 : -1;
+	int64_t unknown = sampler->last_cut_ns ? 0 : -1;
 	struct process process = { .key = pid, .run_ns = unknown, .sectors = { unknown, unknown } };
 	const struct process *parent;
 
@@ -67,7 +67,8 @@ static void watch_threads(struct sampler *sampler, int pid)
 			continue;
 		if (hmlenu(sampler->threads) >= SNAG_MAX_THREADS)
 			sampler->losses[SNAG_LOSS_THREADS]++;
-		else if (watched_begin(&thread, pid, *tid, &sampler->descriptors))
+		else if (watched_begin(&thread, pid, *tid, &sampler->descriptors,
+				       sampler->last_cut_ns))
 			hmputs(sampler->threads, thread);
 	}
 }
@@ -89,8 +90,7 @@ static void discover(struct sampler *sampler)
 static void sample_threads(struct sampler *sampler)
 {
 	hm_each(thread, sampler->threads)
-		sampler->losses[SNAG_LOSS_PERMISSION] +=
-			!watched_sample(thread, &sampler->descriptors);
+		watched_sample(thread, &sampler->descriptors);
 }
 
 /* The period is jittered, so that it cannot fall into step with the target's own. */
@@ -101,10 +101,13 @@ static int64_t proc_sample(struct backend *backend)
 
 	if (monotonic_ns() < sampler->next_round_ns)
 		return sampler->next_round_ns;
-	if (sampler->rounds++ % DISCOVERY_ROUNDS == 0)
-		discover(sampler);
 	sample_threads(sampler);
-	period_ns = MAX(REST_FACTOR * (thread_cpu_ns() - began_ns), SHORTEST_PERIOD_NS);
+	if (monotonic_ns() >= sampler->next_discovery_ns) {
+		discover(sampler);
+		sampler->next_discovery_ns = monotonic_ns() + DISCOVERY_NS;
+	}
+	sampler->round_cost_ns += (thread_cpu_ns() - began_ns - sampler->round_cost_ns) / SMOOTHING;
+	period_ns = MAX(REST_FACTOR * sampler->round_cost_ns, SHORTEST_PERIOD_NS);
 	sampler->next_round_ns = monotonic_ns() + period_ns / 2 + random() % period_ns;
 	return sampler->next_round_ns;
 }
@@ -145,6 +148,7 @@ static void settle_threads(struct sampler *sampler, int64_t cut_ns)
 	for (ptrdiff_t i = 0; i < hmlen(sampler->threads); i++) {
 		struct watched *thread = &sampler->threads[i];
 
+		sampler->losses[SNAG_LOSS_PERMISSION] += thread->refusals;
 		took[i] = watched_settle(thread, &sampler->outbox, cut_ns);
 		cpu_shares_add(&sampler->cpus, thread->pid, thread->key, &thread->stat,
 			       took[i].run_ns);
@@ -173,7 +177,7 @@ static void make_cut(struct sampler *sampler)
 	cut_ns = monotonic_ns();
 	survey_host(sampler);
 	settle_threads(sampler, cut_ns);
-	sampler->has_cut = true;
+	sampler->last_cut_ns = cut_ns;
 	OUTBOX_RECORD(losses, &sampler->outbox, SNAG_RECORD_LOSSES, 0);
 	for (int i = 0; i < SNAG_NR_LOSSES; i++)
 		losses->count[i] = sampler->losses[i];

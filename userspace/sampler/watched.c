@@ -56,7 +56,7 @@ static bool read_stat(struct watched *thread)
 	return true;
 }
 
-static enum glance look(struct watched *thread, struct descriptors *all)
+static void look(struct watched *thread, struct descriptors *all)
 {
 	enum glance glance = GLANCE_AWAKE;
 
@@ -67,7 +67,7 @@ static enum glance look(struct watched *thread, struct descriptors *all)
 					 &thread->present);
 	if (glance == GLANCE_AWAKE)
 		thread->present = (struct snag_key){ .state = SNAG_STATE_RUN };
-	return glance;
+	thread->refusals += glance == GLANCE_REFUSED;
 }
 
 static void note_sighting(struct watched *thread)
@@ -88,38 +88,44 @@ static void note_sighting(struct watched *thread)
 }
 
 /* A sleeper that has had no turn since is where it was, which one small read shows. */
-bool watched_sample(struct watched *thread, struct descriptors *all)
+void watched_sample(struct watched *thread, struct descriptors *all)
 {
-	enum glance glance = GLANCE_ASLEEP;
 	struct thread_times times;
 	bool counted;
 
 	if (thread->gone)
-		return true;
+		return;
 	counted = read_schedstat(thread, &times);
 	if (!counted || !is_asleep(thread) || times.turns != thread->times.turns) {
 		thread->gone = !read_stat(thread);
 		if (thread->gone)
-			return true;
+			return;
 		if (!counted)
 			times = (struct thread_times){ thread->stat.run_ns, -1,
 						       thread->times.turns + 1 };
 		thread->times = times;
-		glance = look(thread, all);
+		look(thread, all);
 	}
 	thread->seen_ns = monotonic_ns();
 	note_sighting(thread);
-	return glance != GLANCE_REFUSED;
 }
 
-bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all)
+bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all,
+		   int64_t last_cut_ns)
 {
+	int64_t start_ns;
+
 	*thread = (struct watched){ .key = tid, .pid = pid };
 	watched_sample(thread, all);
 	if (thread->gone)
 		return false;
-	thread->booked = thread->times;
-	thread->born_ns = thread->settled_ns = thread->seen_ns;
+	/* A thread that started in this interval is accounted from its start. */
+	start_ns = MIN(thread->stat.start_ns - boot_ns() + monotonic_ns(), thread->seen_ns);
+	if (!last_cut_ns || start_ns < last_cut_ns) {
+		thread->booked = thread->times;
+		start_ns = thread->seen_ns;
+	}
+	thread->born_ns = thread->settled_ns = start_ns;
 	send_thread(thread, all->outbox, false);
 	return true;
 }
@@ -128,6 +134,7 @@ void watched_clear(struct watched *thread)
 {
 	arrfree(thread->sightings);
 	thread->awake_sightings = 0;
+	thread->refusals = 0;
 }
 
 static int asleep_sightings(const struct watched *thread)

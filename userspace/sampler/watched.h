@@ -24,6 +24,7 @@ struct watched {
 	struct snag_key present; /* its `state` is the thread's */
 	struct sighting *sightings; /* of this interval */
 	int awake_sightings;
+	int refusals; /* to show its system call */
 	int64_t born_ns, seen_ns, settled_ns;
 	int64_t total_ns[SNAG_NR_STATES];
 	int64_t open_since_ns; /* of a sleep that the reader takes to be going on; else 0 */
@@ -37,9 +38,10 @@ struct settlement {
 };
 
 /* False if the thread is gone. */
-bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all);
-/* False if the thread's system call may not be read. Sets `gone` once it has exited. */
-bool watched_sample(struct watched *thread, struct descriptors *all);
+bool watched_begin(struct watched *thread, int pid, int tid, struct descriptors *all,
+		   int64_t last_cut_ns);
+/* Sets `gone` once it has exited. */
+void watched_sample(struct watched *thread, struct descriptors *all);
 /* Reports its time up to the cut, or up to its exit. */
 struct settlement watched_settle(struct watched *thread, struct outbox *outbox, int64_t cut_ns);
 void watched_clear(struct watched *thread);
