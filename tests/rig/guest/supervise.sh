@@ -43,6 +43,31 @@ mount_job() {
 	mount -o bind "$rig/checkout" "$checkout"
 }
 
+# Before 5.4, getrandom() waits for entropy from interrupts, of which an idle guest has too few.
+# Nothing in the guest is secret, so claim that the pool has some.
+unblock_getrandom() {
+	case $(uname -r) in
+	[34].* | 5.[0-3].*) ;;
+	*) return 0 ;;
+	esac
+	/usr/bin/python3 -IS - <<'EOF'
+import errno, fcntl, os, struct, time
+
+RNDADDTOENTCNT = 0x40045201
+pool = os.open("/dev/urandom", os.O_WRONLY)
+# Credit reaches getrandom()'s pool in steps, through a work queue.
+for _ in range(100):
+    try:
+        os.getrandom(1, os.GRND_NONBLOCK)
+        break
+    except OSError as error:
+        if error.errno == errno.ENOSYS:
+            break
+    fcntl.ioctl(pool, RNDADDTOENTCNT, struct.pack("i", 4096))
+    time.sleep(0.01)
+EOF
+}
+
 # A daemon that the command left behind would keep the output pipe open for ever.
 kill_all_but() {
 	local process pid
@@ -86,6 +111,7 @@ mount_cgroups
 mount_job
 hostname guest
 ip link set lo up
+unblock_getrandom
 run_command "$@"
 hand_back
 # QEMU exits on a reboot, which needs no ACPI. Nothing else is worth a sync.
