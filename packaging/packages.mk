@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The packages, and what `make install` adds to the program. docs/install.md describes them.
+
+PACKAGES ?= $(BUILD)/packages
+FORMATS ?= deb rpm tarball
+MAINTAINER ?= snag maintainers <maintainers@snag.invalid>
+STRIP ?= $(shell $(CC) -print-prog-name=strip)
+DKMS_TREE := $(BUILD)/dkms/snag-$(VERSION)
+
+SHARE := $(DESTDIR)$(PREFIX)/share
+# snag reads /etc wherever it is installed, so a private installation leaves the settings alone.
+SETTINGS := $(if $(filter /usr /usr/local,$(PREFIX)),$(DESTDIR)/etc/snag/snag.conf)
+
+# KDIR has a default, and only a kernel that the user names gets a prebuilt module.
+ifeq ($(MODULE)$(filter file,$(origin KDIR)),)
+MODULE := $(BUILD)/snag.ko
+packages: kmod
+endif
+
+.PHONY: dkms-tree packages install-manuals install-settings uninstall-manuals uninstall-settings
+
+dkms-tree:
+	rm -rf $(DKMS_TREE)
+	mkdir -p $(DKMS_TREE)
+	cp --parents $(KMOD_FILES) $(DKMS_TREE)
+	cp kmod/Kbuild dkms/Makefile $(DKMS_TREE)
+	sed 's/@VERSION@/$(VERSION)/' dkms/dkms.conf >$(DKMS_TREE)/dkms.conf
+
+packages: $(BUILD)/snag dkms-tree
+	rm -rf $(BUILD)/staged
+	$(MAKE) -s install DESTDIR=$(abspath $(BUILD))/staged PREFIX=/usr
+	STAGED=$(BUILD)/staged DKMS_TREE=$(DKMS_TREE) PACKAGES=$(PACKAGES) VERSION=$(VERSION) \
+		MACHINE=$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) \
+		MAINTAINER="$(MAINTAINER)" MODULE=$(MODULE) KDIR=$(KDIR) STRIP=$(STRIP) \
+		packaging/build $(FORMATS)
+
+install: install-manuals $(if $(SETTINGS),install-settings)
+uninstall: uninstall-manuals $(if $(SETTINGS),uninstall-settings)
+
+install-manuals:
+	install -D -m 644 packaging/man/snag.1 $(SHARE)/man/man1/snag.1
+	install -D -m 644 packaging/man/snag.conf.5 $(SHARE)/man/man5/snag.conf.5
+	install -D -m 644 packaging/completion.bash $(SHARE)/bash-completion/completions/snag
+
+uninstall-manuals:
+	rm -f $(SHARE)/man/man1/snag.1 $(SHARE)/man/man5/snag.conf.5 \
+		$(SHARE)/bash-completion/completions/snag
+
+install-settings:
+	test -e $(SETTINGS) || install -D -m 644 packaging/snag.conf $(SETTINGS)
+
+# An edited file is the site's policy, and stays.
+uninstall-settings:
+	if cmp -s packaging/snag.conf $(SETTINGS); then \
+		rm $(SETTINGS) && rmdir --ignore-fail-on-non-empty $(dir $(SETTINGS)); fi

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The module's life under the real DKMS, in a guest."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from . import test_packages_support as packages
+from .support import CHECKOUT, needs_guest, value
+from .test_packages_support import (PACKAGES, RELEASE, RPM, VERSION, is_loaded, package, run,
+                                    system_files)
+
+NEXT_PACKAGES = CHECKOUT / "build/next-packages"
+NEXT_VERSION = VERSION + ".1"
+# DKMS signs every module with this one key pair, which is not snag's to remove.
+DKMS_KEYS = "/var/lib/dkms/mok."
+
+
+def add_headers(name):
+    """Gives the kernel's release."""
+    kdir = package(f"headers/{name}/src/*/.config", CHECKOUT / "build").parent
+    release = kdir.name.removeprefix("linux-headers-")
+    Path(f"/lib/modules/{release}").mkdir(exist_ok=True)
+    Path(f"/lib/modules/{release}/build").symlink_to(kdir)
+    return release
+
+
+def timed(what, *command):
+    began = time.monotonic()
+    said = run(*command)
+    print(f"# {what} took {time.monotonic() - began:.0f} s", flush=True)
+    return said
+
+
+def debs(directory):
+    return package("snag_*.deb", directory), package("snag-dkms_*.deb", directory)
+
+
+@needs_guest
+class BeforeHeaders(packages.Installation):
+    """With no headers DKMS only registers the source, which shows these scripts in no time."""
+
+    def setUp(self):
+        self.before = system_files()
+
+    def test_rpm_install_upgrade_and_remove(self):
+        for directory, version in (PACKAGES, VERSION), (NEXT_PACKAGES, NEXT_VERSION):
+            said = run(*RPM, "-U", package("snag-dkms-*.rpm", directory))
+            self.assertIn("has no headers", said)
+            self.assertEqual(run("dkms", "status"), f"snag/{version}: added")
+        run(*RPM, "-e", "snag-dkms")
+        self.assert_nothing_left(self.before)
+
+    def test_tarball_install_upgrade_and_remove(self):
+        for directory, version in (PACKAGES, VERSION), (NEXT_PACKAGES, NEXT_VERSION):
+            unpacked = packages.unpack_tarball(Path(tempfile.mkdtemp()), directory)
+            run(unpacked / "install", "--module", "dkms")
+            self.assertEqual(run("dkms", "status"), f"snag/{version}: added")
+        run("/usr/local/share/snag/uninstall")
+        self.assert_nothing_left(self.before)
+
+
+@needs_guest
+class Deb(packages.Installation):
+    """One story, in the order of the names."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        add_headers("running")
+        cls.before = system_files()
+
+    def assert_built(self, release, version, said):
+        self.assertRegex(run("dkms", "status", "-k", release),
+                         rf"\Asnag/{version}, .*: installed\Z", said)
+        facts = run("modinfo", "-k", release, "snag")
+        self.assertRegex(facts, rf"(?m)^version: +{version}$")
+        self.assertIn(f" {release} ", facts)
+        self.assertRegex(facts, r"signer: +DKMS module signing key")
+
+    def test_1_install_builds_and_signs(self):
+        self.assert_built(RELEASE, VERSION, timed("installing", "dpkg", "-i", *debs(PACKAGES)))
+        self.assertFalse(is_loaded())
+
+    def test_2_diagnose_through_the_module(self):
+        self.diagnose("/usr/bin/snag", "kmod")
+
+    def test_3_upgrade_while_a_recording_holds_the_module(self):
+        directory, loaded = self.scratch(), Path("/sys/module/snag/version")
+
+        def record(name):
+            recorder = self.start("/usr/bin/snag", "record", "--backend", "kmod", "-i", "10s",
+                                  "-o", directory / name, "-p", self.start("cat").pid,
+                                  stderr=subprocess.PIPE)
+            self.await_recording(recorder)
+            return recorder
+
+        recorder = record("old.snag")
+        said = timed("upgrading", "dpkg", "-i", *debs(NEXT_PACKAGES))
+        self.assertIn("the old module stays loaded", said)
+        self.assert_built(RELEASE, NEXT_VERSION, said)
+        self.assertEqual((recorder.poll(), loaded.read_text().strip()), (None, VERSION))
+        self.finish(recorder)
+        self.assertTrue(value(directory / "old.snag", "SELECT count(*) FROM thread_states"))
+        recorder = record("new.snag")
+        self.assertEqual(loaded.read_text().strip(), NEXT_VERSION)
+        self.finish(recorder)
+
+    def test_4_a_second_kernel_gets_its_own_build(self):
+        release = add_headers("next")
+        self.before |= {f"/usr/lib/modules/{release}", f"/usr/lib/modules/{release}/build"}
+        # What the installation of a kernel's package runs.
+        said = timed("adding a kernel", "/etc/kernel/postinst.d/dkms", release)
+        self.assert_built(release, NEXT_VERSION, said)
+
+    def test_5_removal_unloads_and_leaves_nothing(self):
+        run("modprobe", "snag")
+        run("dpkg", "--purge", "snag-dkms", "snag")
+        self.assertEqual(run("dkms", "status"), "")
+        indexes = [f"{kernel}/modules." for kernel in Path("/usr/lib/modules").iterdir()]
+        self.assert_nothing_left(self.before, DKMS_KEYS, *indexes)
