@@ -30,9 +30,8 @@ packages: $(BUILD)/snag dkms-tree
 	rm -rf $(BUILD)/staged
 	$(MAKE) -s install DESTDIR=$(abspath $(BUILD))/staged PREFIX=/usr
 	STAGED=$(BUILD)/staged DKMS_TREE=$(DKMS_TREE) PACKAGES=$(PACKAGES) VERSION=$(VERSION) \
-		MACHINE=$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) \
-		MAINTAINER="$(MAINTAINER)" MODULE=$(MODULE) KDIR=$(KDIR) STRIP=$(STRIP) \
-		packaging/build $(FORMATS)
+		MACHINE=$(MACHINE) MAINTAINER="$(MAINTAINER)" MODULE=$(MODULE) KDIR=$(KDIR) \
+		STRIP=$(STRIP) packaging/build $(FORMATS)
 
 install: install-manuals $(if $(SETTINGS),install-settings)
 uninstall: uninstall-manuals $(if $(SETTINGS),uninstall-settings)
