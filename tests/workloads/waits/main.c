@@ -11,6 +11,8 @@
 #define MAX_CASES 64
 /* Between the cases' starts, so that their wake-ups do not queue for the CPUs. */
 #define STAGGER_MS 4
+/* Some sixty threads poll. Any faster, and they would keep an emulated guest's CPUs busy. */
+#define POLL_MS 40
 
 struct trial {
 	const struct wait_case *of;
@@ -25,7 +27,7 @@ struct trial {
 static void await_round(const atomic_int *reached, int round)
 {
 	while (*reached < round)
-		sleep_ms(5);
+		sleep_ms(POLL_MS);
 }
 
 static void *run_waiter(void *argument)

@@ -11,8 +11,14 @@
 #include "wait_case.h"
 
 #define CHUNK 4096
-/* Longer than a delayed ACK or a first window probe: each can make room in a full buffer. */
-#define SETTLE_MS 260
+/* Longer than a delayed ACK, which can make room in a buffer that was full. */
+#define SETTLE_MS 60
+/*
+ * A window probe can still move one 64 KB segment, much later. A writer is woken
+ * once a third of its buffer is free, so that must be more. The kernel doubles these.
+ */
+#define SEND_BUFFER_BYTES (128 * 1024)
+#define RECEIVE_BUFFER_BYTES (64 * 1024)
 
 static const char zeros[CHUNK];
 
@@ -55,10 +61,12 @@ static bool tcp_listener(struct stage *stage)
 
 static bool tcp_server(struct stage *stage)
 {
-	int listener = bind_loopback(SOCK_STREAM), small = CHUNK;
+	int listener = bind_loopback(SOCK_STREAM);
 
-	setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &small, sizeof(small));
+	setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
 	stage->peer_fd = connect_loopback(SOCK_STREAM, port_of(listener));
+	setsockopt(stage->peer_fd, SOL_SOCKET, SO_RCVBUF, &(int){ RECEIVE_BUFFER_BYTES },
+		   sizeof(int));
 	stage->fd = must(accept(listener, NULL, NULL));
 	EXPECT_NAME(stage, "tcp 127.0.0.1:%d <- 127.0.0.1:%d", port_of(listener),
 		    port_of(stage->peer_fd));
@@ -164,9 +172,9 @@ static void fill(struct stage *stage)
 
 	fcntl(stage->fd, F_SETFL, O_NONBLOCK);
 	do {
+		sleep_ms(SETTLE_MS);
 		for (written = 0; write(stage->fd, zeros, sizeof(zeros)) > 0; written++)
 			;
-		sleep_ms(SETTLE_MS);
 	} while (written);
 	fcntl(stage->fd, F_SETFL, 0);
 }
