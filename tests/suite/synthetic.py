@@ -53,11 +53,13 @@ class Synthetic:
                               figure[tick in self.slow] if isinstance(figure, tuple) else figure
                               for figure in figures)
 
-    def thread(self, pid, tid, comm, run_ms=0, queue_ms=0, role="target", kernel=False):
+    def thread(self, pid, tid, comm, run_ms=0, queue_ms=0, role="target", kernel=False,
+               alive=None):
         thread = self.add("threads", None, pid, tid, comm, tid, word("role", role), kernel)
         for tick, run, queue in self.each_tick(run_ms, queue_ms) if role != "bystander" else ():
-            self.add("state_rows", tick, thread, int(run * 1e6), int(queue * 1e6),
-                     int((1000 - run - queue) * 1e6), 0, 0)
+            if alive is None or tick - 1 in alive:
+                self.add("state_rows", tick, thread, int(run * 1e6), int(queue * 1e6),
+                         int((1000 - run - queue) * 1e6), 0, 0)
         return thread
 
     def resource(self, kind, name, side="none", disk=None):

@@ -57,8 +57,8 @@ class Verdicts(Stage):
     @measured
     def test_healthy_service_with_a_large_idle_pool(self):
         server = self.server("shop", "lock", idle_threads=500)
-        self.load(server)
         with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
+            self.load(server)
             time.sleep(2 * CALM_S)
         for path in files.values():
             self.assertEqual(500, value(path, "SELECT count(DISTINCT tid) FROM waits "

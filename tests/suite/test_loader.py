@@ -70,7 +70,10 @@ class Loader(Stage):
     def test_module_refuses_another_release(self):
         module, release = self.scratch() / "snag.ko", os.uname().release.encode()
         image = Path(shell("modinfo -n snag").strip()).read_bytes()
-        module.write_bytes(image.replace(release + b"\0", b"0" + release[1:] + b"\0"))
+        # Everywhere but in the vermagic. The compiler may have cut the text into 8-byte pieces.
+        other = b"0" + release[1:8]
+        module.write_bytes(image.replace(release[:8], other).replace(b"vermagic=" + other,
+                                                                     b"vermagic=" + release[:8]))
         self.assert_refused(snag("diagnose", "--backend", "kmod", "--module", module, "--", "true"),
                             1, "refused snag.ko")
         self.assertIn("snag: built for kernel", shell("busybox dmesg"))

@@ -106,7 +106,10 @@ class Output(Case):
     def test_force_replaces(self):
         path = self.scratch() / "out.snag"
         path.write_text("old")
+        self.assertEqual(self.record(path, "--force", "--", "/no/such").returncode, 1)
+        self.assertEqual(path.read_text(), "old")
         self.assertEqual(self.record(path, "--force", "--", "true").returncode, 0)
+        self.assertEqual(os.listdir(path.parent), ["out.snag"])
         self.assertEqual(snag_json("diagnose", path)["status"], "insufficient-data")
 
     def test_command_that_cannot_run_leaves_no_file(self):

@@ -2,7 +2,7 @@
 """The decision rules, on synthetic recordings."""
 
 from .support import Case, snag, snag_json
-from .synthetic import Synthetic
+from .synthetic import SLOW, Synthetic
 
 
 class Verdicts(Case):
@@ -15,6 +15,7 @@ class Verdicts(Case):
         self.cpu = self.made.resource("cpu", "CPU 3")
         self.disk = self.made.resource("disk", "sda")
         self.futex = self.made.resource("futex", "futex 0x1000")
+        self.second_word = self.made.resource("futex", "futex 0x1004")
 
     def server(self, tid=100, idle_ms=(700, 100), **figures):
         thread = self.made.thread(100, tid, "shop" if tid == 100 else "worker",
@@ -68,7 +69,8 @@ class Verdicts(Case):
         self.assertIn("went to: \\x1b[2J\\x0a (200)", snag("diagnose", self.made.close()).stdout)
 
     def test_own_threads_are_saturation(self):
-        first, second = (self.server(tid, queue_ms=(2, 450), run_ms=(100, 500)) for tid in (100, 101))
+        first, second = (self.server(tid, queue_ms=(2, 450), run_ms=(100, 500))
+                         for tid in (100, 101))
         self.made.queued(first, self.cpu, second, (2, 450))
         self.made.queued(second, self.cpu, first, (2, 440))
         self.assert_finding("cpu-saturation", "CPU 3", ["worker", "shop"])
@@ -143,6 +145,55 @@ class Verdicts(Case):
         self.flooded(self.made.thread(100, 100, "batch", run_ms=(900, 150)))
         self.assert_finding("disk", "disk sda (/data/log)", ["rsync"])
 
+    def test_thread_per_request_that_never_waits_for_its_socket(self):
+        self.server(idle_ms=900, run_ms=5)
+        holder = self.made.thread(100, 101, "compactor", queue_ms=(0, 60))
+        for number in range(80):
+            born = number // 4
+            handler = self.made.thread(100, 200 + number, "handler", run_ms=1, alive=[born])
+            self.made.wait(handler, "futex", self.futex,
+                           lambda tick: 900 * (tick == born and tick in SLOW), 1, holder)
+        self.assert_finding("lock", "futex 0x1000", ["compactor"])
+
+    def test_long_hold_of_an_rwlock_by_few_waits(self):
+        holder = self.made.thread(100, 110, "compactor")
+        for tid in range(100, 104):
+            self.made.wait(self.server(tid), "futex", self.futex, (0, 890),
+                           lambda tick: tick == SLOW[0], holder)
+        self.assert_finding("lock", "futex 0x1000", ["compactor"])
+
+    def test_busy_pool_on_a_condition_variable_whose_load_drops(self):
+        server = self.server(idle_ms=900)
+        for tid in range(101, 105):
+            worker = self.made.thread(100, tid, "pool", run_ms=(50, 2))
+            self.made.wait(worker, "timer", None, (800, 40), how="timer")
+            for word in self.futex, self.second_word:
+                self.made.wait(worker, "futex", word, (60, 470), (50, 3), server)
+        self.assert_status("healthy")
+
+    def test_workers_that_queue_for_accept_as_load_drops(self):
+        workers = [self.server(tid, (120, 245), run_ms=(700, 20)) for tid in range(100, 104)]
+        for worker, previous in zip(workers, workers[-1:] + workers):
+            self.made.wait(worker, "futex", self.futex, (180, 735), (90, 5), previous, op="lock")
+        self.assert_status("healthy")
+
+    def test_frozen_service_is_not_healthy(self):
+        self.made.wait(self.server(run_ms=(100, 0), idle_ms=(900, 0)), "stopped", None, (0, 1000))
+        self.assertIn("stop", self.assert_status("unexplained")["unexplained"][0]["resource"])
+
+    def test_frozen_backend_is_still_the_service(self):
+        backend = self.made.thread(400, 400, "billing", role="waker")
+        self.made.wait(backend, "stopped", None, (0, 700))
+        self.calls(backend)
+        finding = self.assert_finding("service", "10.0.0.2:5432", ["billing"])
+        self.assertEqual(len(finding["path"]), 1)
+
+    def test_path_goes_through_a_child_per_request(self):
+        child = self.made.thread(500, 500, "convert")
+        self.made.wait(self.server(), "child", None, (30, 800), waker=child, how="exit")
+        self.flooded(child)
+        self.assert_finding("disk", "disk sda (/data/log)", ["rsync"])
+
     def test_stall_off_the_path_of_work_is_no_finding(self):
         self.server(idle_ms=850)
         self.flooded(self.made.thread(100, 101, "checkpointer", run_ms=5))
@@ -173,7 +224,7 @@ class Verdicts(Case):
 
     def test_brief_spike_is_no_finding(self):
         self.contended(lambda tick: 600 if tick in (9, 10) else 4)
-        self.assert_status("healthy")
+        self.assertIn("2 slow intervals", self.assert_status("healthy")["caveats"][0])
 
     def test_slow_for_most_of_the_recording(self):
         self.begin(slow=range(3, 20))

@@ -27,6 +27,8 @@ struct cause {
 	/* Ends the path here. The finding comes with its resource, and the holders as culprits. */
 	void (*conclude)(const struct comparison *periods, const struct stall *stall,
 			 struct finding *finding);
+	/* Optional: whether the stall is idleness after all. */
+	bool (*excuses)(const struct comparison *periods, const struct stall *stall);
 	bool exclusive; /* one thread holds it at a time */
 };
 

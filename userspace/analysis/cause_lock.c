@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "cause.h"
+#include "idleness.h"
 
 /* A holder passes on at least this share more delay than it took itself. */
 #define SURPLUS_SHARE 0.25
 /* Less of the whole stall than this is the noise of a convoy. */
 #define LEAST_SURPLUS 0.01
+/* Real contention eats into idle time; this much of it, and of one thread, must remain. */
+#define MOSTLY_IDLE 0.9
 
 static bool lock_claims(const struct comparison *periods, const struct series_key *key,
 			uint32_t *resource)
@@ -70,6 +73,32 @@ static void lock_weigh_holders(const struct comparison *periods, const struct st
 		weights[i] = surplus[i];
 }
 
+/* Idle workers that take turns in accept() queue on a lock, whose one holder is idle too. */
+static bool guards_accept(const struct comparison *periods, const struct stall *stall)
+{
+	const struct model *model = periods->model;
+	AUTO_FREE bool *seen = xcalloc(arrlenu(model->threads), sizeof(*seen));
+	double before = 0, during = 0;
+	int waiters = 0;
+
+	arr_each(wait, stall->series) {
+		uint32_t thread = key_of(model, *wait)->thread;
+
+		if (seen[thread])
+			continue;
+		seen[thread] = true;
+		waiters++;
+		arr_each(id, model->threads[thread].series) {
+			if (wait_purpose(model, key_of(model, *id)) != PURPOSE_REQUEST)
+				continue;
+			before += periods->before[*id].amount;
+			during += periods->during[*id].amount;
+		}
+	}
+	return waiters > 1 && during >= MOSTLY_IDLE * fmax(before, 0.5) &&
+	       during * MOSTLY_IDLE <= 1;
+}
+
 static void lock_conclude(const struct comparison *periods, const struct stall *stall,
 			  struct finding *finding)
 {
@@ -97,5 +126,6 @@ const struct cause lock_cause = {
 	.describe = lock_describe,
 	.weigh_holders = lock_weigh_holders,
 	.conclude = lock_conclude,
+	.excuses = guards_accept,
 	.exclusive = true,
 };

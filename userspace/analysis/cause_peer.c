@@ -42,7 +42,7 @@ static void blame_peer(const struct model *model, struct finding *finding)
 	first = thread_label(finding->culprits[0].thread, true);
 	append(&finding->summary, ", whose other end is %s", first);
 	arrput(finding->evidence, format("at the other end: %s", peers));
-	finding->advice = format("look into %s, which was not itself kept waiting", first);
+	finding->advice = format("look into what %s was doing", first);
 }
 
 static void service_conclude(const struct comparison *periods, const struct stall *stall,

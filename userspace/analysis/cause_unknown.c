@@ -16,6 +16,10 @@ static char *unknown_describe(const struct comparison *periods, const struct sta
 
 	if (stall->resource)
 		return xstrdup(model->resources[stall->resource].label);
+	if (kind == SNAG_KIND_STOPPED)
+		return xstrdup("the end of a stop (a signal, debugger or freezer)");
+	if (kind == SNAG_KIND_CHILD)
+		return xstrdup("a child process");
 	return format("something of kind '%s'", kind_words.words[kind]);
 }
 

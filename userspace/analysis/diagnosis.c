@@ -13,15 +13,6 @@
 /* Smaller stalls are not followed, even though they may lead to the same cause. */
 #define LEAST_FOLLOWED 0.02
 
-static double window_length_s(const struct model *model, const struct tick_range *window)
-{
-	double length_s = 0;
-
-	for (uint32_t i = window->first; i < window->end; i++)
-		length_s += model->ticks[i].span_s;
-	return length_s;
-}
-
 static bool same_verdict(const struct finding *a, const struct finding *b)
 {
 	if (a->cause != b->cause || !a->cause)
@@ -60,8 +51,8 @@ static struct finding *explain(const struct comparison *periods, const struct ti
 	arr_each(stall, stalls) {
 		struct finding finding = { .window = *window,
 					   .share = stall->added / added,
-					   .lost_s =
-						   stall->added * window_length_s(model, window) };
+					   .lost_s = stall->added *
+						     length_s(model, window->first, window->end) };
 
 		if (added < MATERIAL_DELAY || (stall > stalls && finding.share < LEAST_FOLLOWED))
 			break;
@@ -70,6 +61,14 @@ static struct finding *explain(const struct comparison *periods, const struct ti
 	}
 	stalls_free(stalls);
 	return findings;
+}
+
+static int by_loss(const void *a, const void *b)
+{
+	double left = ((const struct finding *)a)->lost_s;
+	double right = ((const struct finding *)b)->lost_s;
+
+	return (left < right) - (left > right);
 }
 
 static void diagnose_window(struct diagnosis *diagnosis, const bool *baseline,
@@ -83,7 +82,11 @@ static void diagnose_window(struct diagnosis *diagnosis, const bool *baseline,
 	memset(during + window->first, true, window->end - window->first);
 	periods = compare_periods(model, baseline, during);
 	findings = explain(&periods, window);
+	arr_sort(findings, by_loss);
 	arr_each(finding, findings) {
+		/* A delay that is spread thin is still a delay. */
+		if (finding->share < LEAST_SHARE)
+			finding->cause = NULL;
 		if (finding > findings && finding->share < LEAST_SHARE)
 			finding_free(finding);
 		else if (finding->cause)
@@ -94,18 +97,14 @@ static void diagnose_window(struct diagnosis *diagnosis, const bool *baseline,
 	comparison_free(&periods);
 }
 
-static int by_loss(const void *a, const void *b)
-{
-	double left = ((const struct finding *)a)->lost_s;
-	double right = ((const struct finding *)b)->lost_s;
-
-	return (left < right) - (left > right);
-}
-
 static void diagnose_periods(struct diagnosis *diagnosis, const struct periods *periods)
 {
 	arr_each(window, periods->slow)
 		diagnose_window(diagnosis, periods->baseline, window);
+	if (periods->spikes && !periods->slow)
+		arrput(diagnosis->caveats,
+		       format("%d slow interval%s too brief to judge; try --window, or a shorter -i",
+			      periods->spikes, periods->spikes > 1 ? "s were" : " was"));
 	arr_sort(diagnosis->findings, by_loss);
 	arr_sort(diagnosis->unexplained, by_loss);
 	if (diagnosis->findings)
@@ -129,6 +128,8 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	if ((options->baseline.text && resolve_range(model, &options->baseline, &baseline)) ||
 	    (options->window.text && resolve_range(model, &options->window, &window)))
 		return -1;
+	diagnosis->examined =
+		options->window.text ? window : (struct tick_range){ 0, arrlenu(model->ticks) };
 	assign_roles(model);
 	arr_each(thread, model->threads)
 		diagnosis->threads_on_path += thread->on_path;
@@ -136,6 +137,8 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 			       options->window.text ? &window : NULL);
 	if (periods.baseline)
 		diagnose_periods(diagnosis, &periods);
+	else if (options->window.text)
+		diagnosis->shortfall = "the window leaves no normal interval to compare it with";
 	else
 		diagnosis->shortfall = "there are too few intervals to compare a slow period with "
 				       "a normal one; record for longer";

@@ -15,6 +15,7 @@ struct diagnosis {
 	const struct model *model;
 	enum status status;
 	const char *shortfall; /* why the data is insufficient */
+	struct tick_range examined;
 	int threads_on_path;
 	struct finding *findings; /* ranked */
 	struct finding *unexplained; /* paths that end in no cause */

@@ -5,6 +5,9 @@
 
 #include "sums.h"
 
+/* Fewer events than this a second are housekeeping, such as a once-a-second flush. */
+#define ACTIVE_PER_S 2.5
+
 /* As far as a wait shows it by itself. */
 enum purpose {
 	PURPOSE_UNCLEAR, /* a futex or a pipe may be a lock, a reply or a queue of work */

@@ -139,6 +139,16 @@ static char *resource_label(sqlite3_stmt *row)
 	return label;
 }
 
+/* glibc's condition variables and rwlocks each wait on the two halves of one 64-bit word. */
+static uint32_t object_of(struct loader *loader, int64_t pid, const char *label, uint32_t index)
+{
+	unsigned long long address;
+
+	if (sscanf(label, "futex 0x%llx", &address) != 1)
+		return index;
+	return identify(loader, format("word %lld %llx", (long long)pid, address / 8), index);
+}
+
 /* A file's disk is always written before the file. */
 static bool take_resource(void *context, sqlite3_stmt *row)
 {
@@ -154,6 +164,7 @@ static bool take_resource(void *context, sqlite3_stmt *row)
 				  arrlenu(model->resources));
 
 	if (index == arrlenu(model->resources)) {
+		fresh.object = object_of(loader, number(row, 3), fresh.label, index);
 		arrput(model->resources, fresh);
 	} else {
 		free(fresh.type);

@@ -26,6 +26,15 @@ void model_free(struct model *model)
 	shfree(model->losses);
 }
 
+double length_s(const struct model *model, uint32_t first_tick, uint32_t end_tick)
+{
+	double total_s = 0;
+
+	for (uint32_t i = first_tick; i < end_tick; i++)
+		total_s += model->ticks[i].span_s;
+	return total_s;
+}
+
 bool resource_is(const struct model *model, uint32_t resource, const char *type)
 {
 	return !strcmp(model->resources[resource].type, type);

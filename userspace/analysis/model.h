@@ -36,6 +36,7 @@ struct resource {
 	char *type;
 	char *label;
 	enum snag_side side;
+	uint32_t object; /* itself, or the other futex word of its condition variable or rwlock */
 	uint32_t disk; /* of a file */
 	bool has_server; /* of an epoll: its set holds a server's socket, */
 	uint32_t upstream; /* or a client's socket of this service */
@@ -99,6 +100,7 @@ static inline const struct series_key *key_of(const struct model *model, uint32_
 	return &model->series[series].key;
 }
 
+double length_s(const struct model *model, uint32_t first_tick, uint32_t end_tick);
 bool resource_is(const struct model *model, uint32_t resource, const char *type);
 /* Like "worker (415, in mysqld 410)", or with `as_process` like "mysqld (410)". */
 char *thread_label(const struct thread *thread, bool as_process);

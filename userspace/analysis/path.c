@@ -10,13 +10,26 @@
 #define EXPLAINED_SHARE 0.5
 /* A victim or a holder with less than this share of the foremost one's is left out. */
 #define TOKEN_SHARE 0.1
+#define CROWD 8
 
 /* Who suffered a stall. */
 struct victims {
 	int threads, processes;
 	uint32_t worst;
 	double worst_delay;
+	double worst_share; /* of the part of the period in which that thread lived */
 };
+
+static double time_alive(const struct comparison *periods, const struct thread *thread)
+{
+	double alive = 0;
+
+	arr_each(id, thread->series) {
+		if (key_of(periods->model, *id)->type <= SERIES_WAIT)
+			alive += periods->during[*id].amount;
+	}
+	return alive;
+}
 
 static struct victims victims_of(const struct comparison *periods, const struct stall *stall)
 {
@@ -41,6 +54,9 @@ static struct victims victims_of(const struct comparison *periods, const struct 
 			hm_entry(pids, model->threads[i].pid);
 		}
 	}
+	victims.worst_share = victims.worst_delay;
+	if (model->threads[victims.worst].end_tick < arrlenu(model->ticks))
+		victims.worst_share /= time_alive(periods, &model->threads[victims.worst]);
 	victims.processes = (int)hmlen(pids);
 	hmfree(pids);
 	return victims;
@@ -98,72 +114,110 @@ static bool on_trail(const struct trail *trail, const struct stall *stall)
 	return false;
 }
 
-/* Ranks the holders as the finding's culprits, and gives their stalls. */
-static struct stall *holders_stalls(const struct comparison *periods, const struct stall *stall,
-				    struct finding *finding, int *holders)
+/* The threads behind a stall. */
+struct holders {
+	struct culprit *culprits;
+	int threads;
+	struct stall *stalls;
+};
+
+static struct holders holders_of(const struct comparison *periods, const struct stall *stall)
 {
 	const struct model *model = periods->model;
 	size_t count = arrlenu(model->threads);
 	AUTO_FREE double *weights = xcalloc(count, sizeof(*weights));
 	AUTO_FREE bool *flags = xcalloc(count, sizeof(*flags));
+	struct holders holders = { 0 };
+	double most = 0;
 
 	stall->cause->weigh_holders(periods, stall, weights);
-	rank_culprits(model, weights, false, 0, &finding->culprits);
-	while (arrlen(finding->culprits) > 1 &&
-	       arrlast(finding->culprits).share < TOKEN_SHARE * finding->culprits[0].share)
-		(void)arrpop(finding->culprits);
-	for (size_t i = 1; finding->culprits && i < count; i++) {
-		flags[i] = weights[i] >=
-			   TOKEN_SHARE * weights[finding->culprits[0].thread - model->threads];
-		*holders += flags[i];
+	for (size_t i = 1; i < count; i++)
+		most = fmax(most, weights[i]);
+	for (size_t i = 1; i < count; i++) {
+		flags[i] = weights[i] > TOKEN_SHARE * most;
+		holders.threads += flags[i];
+		weights[i] *= flags[i];
 	}
-	return gather_stalls(periods, flags);
+	/* Where each request has a thread of its own, no one thread is the story. */
+	rank_culprits(model, weights, holders.threads > CROWD && !stall->cause->exclusive, 0,
+		      &holders.culprits);
+	holders.stalls = gather_stalls(periods, flags);
+	return holders;
 }
 
 static void conclude(const struct comparison *periods, const struct stall *stall,
-		     struct finding *finding)
+		     const struct holders *holders, struct finding *finding)
 {
-	char *activity =
-		finding->culprits ? describe_activity(periods, finding->culprits[0].thread) : NULL;
+	char *activity = NULL;
 
+	arr_each(culprit, holders->culprits)
+		arrput(finding->culprits, *culprit);
+	if (holders->culprits && holders->threads <= CROWD)
+		activity = describe_activity(periods, holders->culprits[0].thread);
 	finding->resource = xstrdup(arrlast(finding->path).resource);
 	stall->cause->conclude(periods, stall, finding);
 	if (activity)
 		arrput(finding->evidence, activity);
 }
 
-/* Many victims can wait out one holder's delay at the same time. */
-static double delay_to_explain(const struct stall *stall, const struct victims *victims,
-			       int holders)
+/* The holders' largest stall, if it explains the delay. Many victims can wait out one holder. */
+static const struct stall *next_stall(const struct trail *trail, const struct victims *victims,
+				      const struct holders *holders)
 {
-	return fmin(stall->added, victims->worst_delay * (stall->cause->exclusive ? 1 : holders));
+	const struct stall *stall = trail->stall;
+	int at_once = stall->cause->exclusive ? 1 : holders->threads;
+	double delay = fmin(stall->added, victims->worst_share * at_once);
+
+	arr_each(candidate, holders->stalls) {
+		if (!on_trail(trail, candidate))
+			return candidate->added >= EXPLAINED_SHARE * delay ? candidate : NULL;
+	}
+	return NULL;
 }
 
-/* Recurses at most MAX_HOPS deep. */
+/* Takes a finding back to one of its hops, keeping what lay beyond as a line of evidence. */
+static char *retreat(struct finding *finding, ptrdiff_t hops)
+{
+	const struct hop *last = &arrlast(finding->path);
+	char *beyond = format("%s waited in turn for %s", last->who, last->resource);
+	struct finding kept = { .window = finding->window,
+				.share = finding->share,
+				.lost_s = finding->lost_s };
+
+	for (ptrdiff_t i = 0; i < hops; i++) {
+		arrput(kept.path, finding->path[0]);
+		arrdel(finding->path, 0);
+	}
+	finding_free(finding);
+	*finding = kept;
+	return beyond;
+}
+
+/* Recurses at most MAX_HOPS deep. A path that leads to no cause ends at the last one that it had. */
 static void follow(const struct comparison *periods, const struct trail *trail,
 		   struct finding *finding)
 {
 	const struct stall *stall = trail->stall;
 	struct victims victims = victims_of(periods, stall);
 	struct trail next = { .earlier = trail };
-	struct stall *upstream = NULL;
-	int holders = 0;
+	ptrdiff_t hops = arrlen(finding->path) + 1;
+	struct holders holders = { 0 };
+	char *beyond;
 
 	arrput(finding->path, hop_of(periods, stall, &victims));
-	if (stall->cause->weigh_holders)
-		upstream = holders_stalls(periods, stall, finding, &holders);
-	arr_each(candidate, upstream) {
-		if (!next.stall && !on_trail(trail, candidate))
-			next.stall = candidate;
-	}
-	if (next.stall && arrlen(finding->path) < MAX_HOPS &&
-	    next.stall->added >= EXPLAINED_SHARE * delay_to_explain(stall, &victims, holders)) {
-		arrfree(finding->culprits);
+	if (stall->cause->weigh_holders && hops < MAX_HOPS)
+		holders = holders_of(periods, stall);
+	next.stall = next_stall(trail, &victims, &holders);
+	if (next.stall)
 		follow(periods, &next, finding);
-	} else {
-		conclude(periods, stall, finding);
+	if (!finding->cause) {
+		beyond = next.stall ? retreat(finding, hops) : NULL;
+		conclude(periods, stall, &holders, finding);
+		if (beyond)
+			arrput(finding->evidence, beyond);
 	}
-	stalls_free(upstream);
+	arrfree(holders.culprits);
+	stalls_free(holders.stalls);
 }
 
 void follow_stall(const struct comparison *periods, const struct stall *stall,

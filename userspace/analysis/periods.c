@@ -7,6 +7,8 @@
 #define MATERIAL_SLOWDOWN 1.4
 /* Shorter spikes are everywhere, and two ticks may be the halves of one. */
 #define MIN_SLOW_TICKS 3
+/* A spike with this much added delay is worth a mention even so. */
+#define SPIKE_DELAY 0.5
 #define MAX_GAP_TICKS 1
 #define MIN_BASELINE_TICKS 2
 /*
@@ -146,6 +148,16 @@ static struct tick_range *slow_runs(const struct pace *paces, size_t count, doub
 	return runs;
 }
 
+static int count_spikes(const struct pace *paces, size_t count, double ratio)
+{
+	int spikes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		spikes += paces[i].judged && is_slow(&paces[i], ratio) &&
+			  paces[i].stall - ratio * paces[i].run >= SPIKE_DELAY;
+	return spikes;
+}
+
 static size_t flag_baseline(const struct pace *paces, size_t count, const struct tick_range *slow,
 			    bool *ticks)
 {
@@ -173,6 +185,7 @@ static bool find_both(const struct pace *paces, size_t count, struct periods *pe
 
 		arrfree(periods->slow);
 		periods->slow = slow_runs(paces, count, ratio);
+		periods->spikes = count_spikes(paces, count, ratio);
 		normal = flag_baseline(paces, count, periods->slow, periods->baseline);
 	}
 	return normal >= MIN_BASELINE_TICKS && count >= MIN_SLOW_TICKS + MIN_BASELINE_TICKS;

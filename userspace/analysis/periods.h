@@ -14,6 +14,7 @@
 
 struct periods {
 	struct tick_range *slow; /* an array, in order of time */
+	int spikes; /* very slow ticks, whether or not in a period */
 	bool *baseline; /* a flag for each tick; NULL if too few ticks are normal */
 };
 

@@ -3,8 +3,6 @@
 
 #include "idleness.h"
 
-/* Fewer events than this a second are housekeeping, such as a once-a-second flush. */
-#define ACTIVE_PER_S 2.5
 /* Of a CPU. A thread that is this busy is at work, however seldom it sleeps. */
 #define BUSY_SHARE 0.02
 
@@ -68,6 +66,25 @@ static void mark_busy_threads(struct model *model, const struct rate *rates)
 	}
 }
 
+static bool has_exited(const struct model *model, const struct thread *thread)
+{
+	return is_target(thread) && thread->end_tick && thread->end_tick < arrlenu(model->ticks);
+}
+
+/* A thread or process per request seldom waits for its request, which is there already. */
+static void mark_handlers(struct model *model)
+{
+	double exits = 0;
+
+	arr_each(thread, model->threads)
+		exits += has_exited(model, thread);
+	if (exits < ACTIVE_PER_S * length_s(model, 0, arrlenu(model->ticks)))
+		return;
+	arr_each(thread, model->threads)
+		thread->on_path |= has_exited(model, thread) ||
+				   (is_target(thread) && thread->first_tick);
+}
+
 /* A reply to a client is not a hand-off, though the client may be a target too. */
 static bool is_handoff(const struct model *model, const struct series_key *key)
 {
@@ -107,6 +124,7 @@ void assign_roles(struct model *model)
 	/* Without wakers, a pool cannot be told from the background, so all who work count. */
 	if (!mark_entry_threads(model, rates) || model->sampled)
 		mark_busy_threads(model, rates);
+	mark_handlers(model);
 	while (mark_downstream(model, rates))
 		;
 }

@@ -13,6 +13,7 @@ static const struct cause *const causes[] = { &cpu_cause,     &lock_cause, &disk
 
 struct group_key {
 	uint32_t cause, resource;
+	uint32_t kind; /* of waits that have no resource */
 };
 
 struct group {
@@ -23,11 +24,12 @@ struct group {
 static void add_series(const struct comparison *periods, struct group **groups, uint32_t id)
 {
 	const struct series_key *series = key_of(periods->model, id);
-	struct group_key key = { 0, series->resource };
+	struct group_key key = { .resource = series->resource };
 	struct stall *stall;
 
 	while (!causes[key.cause]->claims(periods, series, &key.resource))
 		key.cause++;
+	key.kind = key.resource ? 0 : series->kind;
 	stall = &hm_entry(*groups, key)->stall;
 	stall->cause = causes[key.cause];
 	stall->resource = key.resource;
@@ -65,7 +67,10 @@ struct stall *gather_stalls(const struct comparison *periods, const bool *thread
 			add_series(periods, &groups, id);
 	}
 	hm_each(group, groups) {
-		if (has_grown(&group->stall))
+		const struct cause *cause = group->stall.cause;
+
+		if (has_grown(&group->stall) &&
+		    !(cause->excuses && cause->excuses(periods, &group->stall)))
 			arrput(stalls, group->stall);
 		else
 			arrfree(group->stall.series);

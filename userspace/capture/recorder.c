@@ -21,6 +21,7 @@
 struct recorder {
 	const struct record_options *options;
 	struct backend *backend;
+	struct recording *recording;
 	struct ledger *ledger;
 	sigset_t signals, original_mask;
 	pid_t child; /* while it runs */
@@ -172,6 +173,7 @@ static int run(struct recorder *recorder)
 		if (ending < 0 || close_interval(recorder))
 			return -1;
 		recorder->intervals++;
+		recording_forget_replaced(recorder->recording);
 		if (ending || due_ns >= duration_ns)
 			return 0;
 		if (rescan(recorder))
@@ -231,6 +233,7 @@ static int fill(struct recorder *recorder, struct recording *recording)
 	struct writer *writer = writer_open(recording);
 	int err;
 
+	recorder->recording = recording;
 	recorder->ledger = ledger_new(writer, ask, recorder);
 	write_facts(recorder, writer);
 	err = start(recorder) || run(recorder);

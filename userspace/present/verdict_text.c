@@ -42,12 +42,12 @@ static void print_finding(const struct model *model, const struct finding *findi
 static void print_healthy(const struct diagnosis *diagnosis)
 {
 	const struct model *model = diagnosis->model;
-	AUTO_FREE char *from = clock_time(model, 0, false);
-	AUTO_FREE char *to = clock_time(model, arrlenu(model->ticks) - 1, true);
+	AUTO_FREE char *from = clock_time(model, diagnosis->examined.first, false);
+	AUTO_FREE char *to = clock_time(model, diagnosis->examined.end - 1, true);
 
-	print_line("No slowdown found in the recording from %s to %s", from, to);
+	print_line("No slowdown found from %s to %s", from, to);
 	if (diagnosis->threads_on_path)
-		print_line("  %d working thread%s waited no longer than usual for the work done",
+		print_line("  %d working thread%s had no lasting rise in waiting",
 			   diagnosis->threads_on_path, diagnosis->threads_on_path > 1 ? "s" : "");
 	else
 		print_line("  the target was idle");

@@ -76,8 +76,10 @@ static void identify_socket(struct descriptors *all, const struct descriptor *wh
 
 	key->object = SNAG_OBJECT_SOCKET;
 	key->kind = SNAG_KIND_SOCKET;
-	if (!socket_table_find(&all->sockets, which->pid, key->id, &found))
+	if (!socket_table_find(&all->sockets, which->pid, key->id, &found)) {
+		key->id = 0;
 		return;
+	}
 	key->space = service_of(found);
 	OUTBOX_RECORD(record, all->outbox, SNAG_RECORD_SOCKET_NAME, which->tid);
 	found.name = record->name;

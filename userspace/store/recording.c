@@ -71,12 +71,29 @@ static void give_to_sudo_user(int fd)
 		say("the recording stays root's: %s", strerror(errno));
 }
 
+static void set_aside(struct recording *recording)
+{
+	recording->replaced = format("%s.%d~", recording->name, getpid());
+	if (rename(recording->name, recording->replaced)) {
+		free(recording->replaced);
+		recording->replaced = NULL;
+	}
+}
+
+void recording_forget_replaced(struct recording *recording)
+{
+	if (recording->replaced)
+		unlink(recording->replaced);
+	free(recording->replaced);
+	recording->replaced = NULL;
+}
+
 static int create_file(struct recording *recording, const char *path, bool replace)
 {
 	if (recording_check_path(path, replace))
 		return -1;
 	if (replace)
-		unlink(path);
+		set_aside(recording);
 	recording->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (recording->fd < 0)
 		return fail_to_create(path, errno);
@@ -101,7 +118,7 @@ struct recording *recording_create(const char *path, bool replace)
 	struct recording *recording = recording_new(path ? path : "the recording");
 
 	if (path && create_file(recording, path, replace)) {
-		recording_close(recording);
+		recording_discard(recording);
 		return NULL;
 	}
 	if (open_database(recording, path ? path : "") || create_schema(recording->db)) {
@@ -201,6 +218,7 @@ int recording_close(struct recording *recording)
 		close(recording->fd);
 	}
 	free(recording->name);
+	free(recording->replaced);
 	free(recording);
 	return err;
 }
@@ -209,5 +227,7 @@ void recording_discard(struct recording *recording)
 {
 	if (recording->fd >= 0)
 		unlink(recording->name);
+	if (recording->replaced)
+		rename(recording->replaced, recording->name);
 	recording_close(recording);
 }

@@ -12,6 +12,7 @@ struct recording {
 	sqlite3 *db;
 	char *name; /* for messages */
 	int fd; /* of a file that is being written; else -1 */
+	char *replaced; /* where the file that had its name is kept for now */
 };
 
 /* Whether recording_create() is likely to work, without touching anything. */
@@ -22,7 +23,9 @@ struct recording *recording_create(const char *path, bool replace);
 struct recording *recording_open(const char *path);
 /* Fails if a new file could not be brought to disk. */
 int recording_close(struct recording *recording);
-/* Closes a new recording and removes its file. */
+/* For once the new recording has data. */
+void recording_forget_replaced(struct recording *recording);
+/* Closes a new recording, removes its file, and brings back the one that it replaced. */
 void recording_discard(struct recording *recording);
 
 /* Records SQLite's last error as a failure to read. Returns -1. */
