@@ -14,10 +14,11 @@
 /* Longer than a delayed ACK, which can make room in a buffer that was full. */
 #define SETTLE_MS 60
 /*
- * A window probe can still move one 64 KB segment, much later. A writer is woken
- * once a third of its buffer is free, so that must be more. The kernel doubles these.
+ * A window probe can still move up to one segment, much later. A writer is woken
+ * once a third of its buffer is free, so that must be more. The kernel doubles the buffers.
  */
-#define SEND_BUFFER_BYTES (128 * 1024)
+#define SEGMENT_BYTES 4096
+#define SEND_BUFFER_BYTES (4 * SEGMENT_BYTES)
 #define RECEIVE_BUFFER_BYTES (64 * 1024)
 
 static const char zeros[CHUNK];
@@ -63,6 +64,7 @@ static bool tcp_server(struct stage *stage)
 {
 	int listener = bind_loopback(SOCK_STREAM);
 
+	setsockopt(listener, IPPROTO_TCP, TCP_MAXSEG, &(int){ SEGMENT_BYTES }, sizeof(int));
 	setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
 	stage->peer_fd = connect_loopback(SOCK_STREAM, port_of(listener));
 	setsockopt(stage->peer_fd, SOL_SOCKET, SO_RCVBUF, &(int){ RECEIVE_BUFFER_BYTES },
@@ -189,8 +191,11 @@ static void drain(struct stage *stage)
 	static _Thread_local char sink[16 * CHUNK];
 
 	fcntl(stage->peer_fd, F_SETFL, O_NONBLOCK);
-	while (read(stage->peer_fd, sink, sizeof(sink)) > 0)
-		;
+	/* What the writer has queued may arrive later, if ksoftirqd delivers it. */
+	do {
+		while (read(stage->peer_fd, sink, sizeof(sink)) > 0)
+			;
+	} while (!poll(&(struct pollfd){ stage->fd, POLLOUT, 0 }, 1, SETTLE_MS));
 }
 
 static void accept_one(struct stage *stage)
