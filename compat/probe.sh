@@ -8,7 +8,7 @@ set -eu
 probes=$1
 shift
 
-forms=$(sed -n 's/^#ifdef \(SNAG_[A-Z_]*__[A-Z_]*\)$/\1/p' "$probes")
+forms=$(sed -n 's/^#ifdef \(SNAG_[A-Z0-9_]*__[A-Z0-9_]*\)$/\1/p' "$probes")
 apis=$(echo "$forms" | sed 's/__.*//' | uniq)
 
 echo "/* Made by compat/probe.sh for one kernel. */"
