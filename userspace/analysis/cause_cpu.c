@@ -83,7 +83,7 @@ static bool is_own(const struct model *model, const struct stall *stall,
 
 static void conclude_contention(struct finding *finding)
 {
-	AUTO_FREE char *takers = describe_culprits(finding->culprits, true);
+	AUTO_FREE char *takers = describe_culprits(finding->culprits);
 	AUTO_FREE char *first = thread_label(finding->culprits[0].thread, true);
 	const char *victim = arrlast(finding->path).thread->process;
 
@@ -98,7 +98,7 @@ static void conclude_contention(struct finding *finding)
 
 static void conclude_saturation(struct finding *finding)
 {
-	AUTO_FREE char *takers = describe_culprits(finding->culprits, false);
+	AUTO_FREE char *takers = describe_culprits(finding->culprits);
 	const char *victim = arrlast(finding->path).thread->process;
 
 	finding->cause = "cpu-saturation";

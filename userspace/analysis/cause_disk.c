@@ -123,7 +123,7 @@ static double weigh_submitters(const struct comparison *periods, uint32_t disk,
 
 static void blame_submitters(const char *disk, struct finding *finding)
 {
-	AUTO_FREE char *submitters = describe_culprits(finding->culprits, true);
+	AUTO_FREE char *submitters = describe_culprits(finding->culprits);
 	AUTO_FREE char *first = thread_label(finding->culprits[0].thread, true);
 
 	append(&finding->summary, ", which %s loaded", first);

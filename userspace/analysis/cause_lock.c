@@ -102,7 +102,7 @@ static bool guards_accept(const struct comparison *periods, const struct stall *
 static void lock_conclude(const struct comparison *periods, const struct stall *stall,
 			  struct finding *finding)
 {
-	AUTO_FREE char *holders = describe_culprits(finding->culprits, false);
+	AUTO_FREE char *holders = describe_culprits(finding->culprits);
 	AUTO_FREE char *first = NULL;
 
 	finding->cause = "lock";

@@ -23,7 +23,7 @@ static char *service_describe(const struct comparison *periods, const struct sta
 
 static void blame_peer(const struct model *model, struct finding *finding)
 {
-	AUTO_FREE char *peers = describe_culprits(finding->culprits, false);
+	AUTO_FREE char *peers = describe_culprits(finding->culprits);
 	AUTO_FREE char *first = NULL;
 
 	finding->summary =

@@ -63,7 +63,7 @@ double rank_culprits(const struct model *model, const double *weights, bool by_p
 	hm_each(suspect, suspects)
 		total += suspect->weight > 0 ? suspect->weight : 0;
 	hm_each(suspect, suspects) {
-		struct culprit culprit = { &model->threads[suspect->thread], 0 };
+		struct culprit culprit = { &model->threads[suspect->thread], 0, by_process };
 
 		if (suspect->weight <= 0 || suspect->weight < least * total || !culprit.thread->pid)
 			continue;
@@ -77,12 +77,12 @@ double rank_culprits(const struct model *model, const double *weights, bool by_p
 	return total;
 }
 
-char *describe_culprits(const struct culprit *culprits, bool by_process)
+char *describe_culprits(const struct culprit *culprits)
 {
 	char *text = xstrdup("");
 
 	for (ptrdiff_t i = 0; i < arrlen(culprits) && i < MAX_DESCRIBED; i++) {
-		AUTO_FREE char *label = thread_label(culprits[i].thread, by_process);
+		AUTO_FREE char *label = thread_label(culprits[i].thread, culprits[i].is_process);
 
 		append(&text, "%s%s %.0f%%", i ? ", " : "", label, 100 * culprits[i].share);
 	}

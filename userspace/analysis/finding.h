@@ -8,6 +8,7 @@
 struct culprit {
 	const struct thread *thread; /* of a process, the one that did most */
 	double share;
+	bool is_process;
 };
 
 /* Some threads that waited for one resource. Rates are in thread-seconds a second. */
@@ -44,6 +45,6 @@ void finding_free(struct finding *finding);
 double rank_culprits(const struct model *model, const double *weights, bool by_process,
 		     double least, struct culprit **culprits);
 /* Like "backup.sh (2291) 97%, gzip (2292) 3%". */
-char *describe_culprits(const struct culprit *culprits, bool by_process);
+char *describe_culprits(const struct culprit *culprits);
 
 #endif
