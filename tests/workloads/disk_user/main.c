@@ -52,11 +52,17 @@ static void *fault_in(void *path)
 {
 	int fd = must(open(path, O_RDONLY));
 	char *pages = mmap(NULL, SYNCS * sizeof(buffer), PROT_READ, MAP_SHARED, fd, 0);
+	unsigned char resident[SYNCS * sizeof(buffer) / BLOCK];
+	long missing = 0;
 
+	/* The kernel may have kept some pages in spite of the advice. */
+	must(mincore(pages, SYNCS * sizeof(buffer), resident));
 	madvise(pages, SYNCS * sizeof(buffer), MADV_RANDOM);
-	for (size_t at = 0; at < SYNCS * sizeof(buffer); at += BLOCK)
-		(void)*(volatile char *)(pages + at);
-	report("fault", SYNCS * sizeof(buffer) / BLOCK, SYNCS * sizeof(buffer) / 512, 0);
+	for (size_t page = 0; page < sizeof(resident); page++) {
+		missing += !(resident[page] & 1);
+		(void)*(volatile char *)(pages + page * BLOCK);
+	}
+	report("fault", missing, missing * BLOCK / 512, 0);
 	return NULL;
 }
 
