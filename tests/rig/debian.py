@@ -28,7 +28,7 @@ KERNELS = {
     "6.1-rt": Source(("bookworm", "bookworm-security"), "rt-amd64"),
     "6.12": Source(("bookworm-security",), "6.12-amd64"),
     "7": Source(("trixie", "trixie-backports"), "amd64", tools=TRIXIE),
-    "5.10-arm64": Source(("bullseye", "bullseye-security"), "arm64", ARM64, AARCH64),
+    "5.10-arm64": Source(("bullseye",), "arm64", ARM64, AARCH64),
     "6.1-arm64": Source(("bookworm", "bookworm-security"), "arm64", ARM64, AARCH64),
 }
 
