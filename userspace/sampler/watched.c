@@ -155,7 +155,8 @@ static struct settlement take_cpu_times(struct watched *thread, int64_t span_ns)
 	struct settlement took = { MIN(MAX(now->run_ns - booked->run_ns, 0), span_ns),
 				   now->queue_ns - booked->queue_ns, now->turns - booked->turns };
 
-	if (now->queue_ns < 0 || (!took.turns && !thread->sightings))
+	/* One that was never seen asleep may be in such a wait now. That is booked on credit. */
+	if (now->queue_ns < 0 || (!thread->sightings && (!took.turns || took.queue_ns >= 0)))
 		took.queue_ns = span_ns / sightings * thread->awake_sightings - took.run_ns;
 	took.queue_ns = MIN(MAX(took.queue_ns, 0), span_ns - took.run_ns);
 	booked->run_ns += took.run_ns;

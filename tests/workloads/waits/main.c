@@ -19,7 +19,9 @@ struct trial {
 	struct stage stage;
 	bool supported;
 	atomic_int armed, announced, finished; /* rounds */
-	int64_t waited_ns;
+	_Atomic int64_t waking_ns;
+	int64_t waited_ns; /* in the calls */
+	int64_t until_woken_ns; /* from their start to that of the wake-up, which leaves out queueing */
 	pthread_t waiter, waker;
 };
 
@@ -47,6 +49,7 @@ static void *run_waiter(void *argument)
 		start_ns = now_ns();
 		trial->of->wait(&trial->stage);
 		trial->waited_ns += now_ns() - start_ns;
+		trial->until_woken_ns += (trial->of->wake ? trial->waking_ns : now_ns()) - start_ns;
 		trial->finished = round;
 	}
 	return NULL;
@@ -64,6 +67,7 @@ static void *run_waker(void *argument)
 		trial->armed = round;
 		await_round(&trial->announced, round);
 		sleep_ms(PAUSE_MS);
+		trial->waking_ns = now_ns();
 		trial->of->wake(&trial->stage);
 		await_round(&trial->finished, round);
 	}
@@ -82,9 +86,11 @@ static bool is_wanted(const char *name, char **names)
 static void print_trial(const struct trial *trial)
 {
 	printf("{\"case\": \"%s\", \"supported\": %s, \"tid\": %d, \"waker_tid\": %d, "
-	       "\"rounds\": %d, \"waited_ns\": %lld, \"resource\": \"%s\"}\n",
+	       "\"rounds\": %d, \"waited_ns\": %lld, \"until_woken_ns\": %lld, "
+	       "\"resource\": \"%s\"}\n",
 	       trial->of->name, trial->supported ? "true" : "false", trial->stage.waiter_tid,
-	       trial->stage.waker_tid, ROUNDS, (long long)trial->waited_ns, trial->stage.resource);
+	       trial->stage.waker_tid, ROUNDS, (long long)trial->waited_ns,
+	       (long long)trial->until_woken_ns, trial->stage.resource);
 }
 
 int main(int argc, char **argv)
