@@ -2,6 +2,8 @@
 /* Attaching to a tracepoint by name. Most are not exported to modules as symbols. */
 #include "tracepoints.h"
 
+#include <linux/delay.h>
+
 #ifdef SNAG_REGISTER__BY_STRUCT
 
 struct search {
@@ -42,7 +44,9 @@ int compat_tracepoint_attach(const char *name, void *hook, void *data)
 	return tracepoint_probe_register(handle_of(name), hook, data);
 }
 
+/* Before Linux 5.11 this allocates, and can fail. The hook must go, since its data is about to. */
 void compat_tracepoint_detach(const char *name, void *hook, void *data)
 {
-	tracepoint_probe_unregister(handle_of(name), hook, data);
+	while (tracepoint_probe_unregister(handle_of(name), hook, data) == -ENOMEM)
+		msleep(100);
 }

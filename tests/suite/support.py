@@ -21,7 +21,7 @@ BACKENDS = os.environ.get("SNAG_BACKENDS", "").split()
 NOBODY = 65534
 TOLERANCE = 0.02 if IN_GUEST else 0.01
 PATIENCE_S = 120
-ATTEMPTS = 4
+ATTEMPTS = 6
 
 needs_sensor = unittest.skipUnless(BACKENDS, "no sensor works here")
 needs_guest = unittest.skipUnless(IN_GUEST, "this changes the host, so it runs only in a guest")

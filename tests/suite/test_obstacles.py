@@ -63,6 +63,13 @@ class Obstacles(Probing):
         BTF.write_bytes(unknown_field)
         self.assertEqual(self.assert_obstacle("bpf", "verifier", "--verbose"), "kmod")
 
+    @unittest.skipUnless("PREEMPT_RT" in os.uname().version, "this is not a real-time kernel")
+    def test_real_time_kernel_whose_ring_buffers_take_a_sleeping_lock(self):
+        older = BTF.read_bytes().replace(b"\0raw_spinlock_t\0", b"\0spinlock_t\0___\0")
+        self.hide(BTF.parent)
+        BTF.write_bytes(older)
+        self.assertEqual(self.assert_obstacle("bpf", "real-time", "snag-dkms"), "kmod")
+
     def test_no_module_and_no_headers(self):
         release = re.escape(os.uname().release)
         modules = self.hide(f"/lib/modules/{os.uname().release}")

@@ -2,11 +2,13 @@
 #include "bpf_obstacles.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -77,12 +79,46 @@ int bpf_fail(const char *step, int error)
 	return remedy("see 'snag probe --verbose', or install the module (snag-dkms)");
 }
 
+static const char *ring_lock_type(const struct btf *btf)
+{
+	int id = btf__find_by_name_kind(btf, "bpf_ringbuf", BTF_KIND_STRUCT);
+	const struct btf_type *ring = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	for (int i = 0; ring && i < btf_vlen(ring); i++) {
+		const struct btf_member *member = &btf_members(ring)[i];
+
+		if (!strcmp(btf__name_by_offset(btf, member->name_off), "spinlock"))
+			return btf__name_by_offset(btf,
+						   btf__type_by_id(btf, member->type)->name_off);
+	}
+	return "";
+}
+
+/* On PREEMPT_RT a plain spinlock sleeps, which inside the scheduler would hang the host. */
+static int check_ring_is_safe(void)
+{
+	struct utsname host;
+	struct btf *btf;
+	bool sleeps;
+
+	uname(&host);
+	if (!strstr(host.version, "PREEMPT_RT") && !strstr(host.version, "PREEMPT RT"))
+		return 0;
+	btf = btf__load_vmlinux_btf();
+	sleeps = btf && !strcmp(ring_lock_type(btf), "spinlock_t");
+	btf__free(btf);
+	if (!sleeps)
+		return 0;
+	fail("this real-time kernel's BPF ring buffers are not safe to use in the scheduler");
+	return remedy("update the kernel, or install the module (snag-dkms)");
+}
+
 int bpf_check_available(void)
 {
 	AUTO_CLOSE int map = bpf_map_create(BPF_MAP_TYPE_RINGBUF, NULL, 0, 0, getpagesize(), NULL);
 
 	if (map >= 0)
-		return 0;
+		return check_ring_is_safe();
 	if (map != -ENOSYS && map != -EINVAL)
 		return bpf_fail("create a BPF map", -map);
 	fail(map == -ENOSYS ? "the bpf() system call is not available" :

@@ -7,7 +7,7 @@
 
 /* Takes over libbpf's messages, and passes them on to stderr if `verbose`. */
 void bpf_listen(bool verbose);
-/* Whether the kernel lets this process make a ring buffer at all. */
+/* Whether the kernel lets this process make a ring buffer, and one that is safe to use. */
 int bpf_check_available(void);
 /* `step` completes "cannot ...", and `error` is an errno. Returns -1. */
 int bpf_fail(const char *step, int error);

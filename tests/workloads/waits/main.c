@@ -19,7 +19,7 @@ struct trial {
 	struct stage stage;
 	bool supported;
 	atomic_int armed, announced, finished; /* rounds */
-	_Atomic int64_t waking_ns;
+	volatile int64_t waking_ns; /* the wake-up itself orders it */
 	int64_t waited_ns; /* in the calls */
 	int64_t until_woken_ns; /* from their start to that of the wake-up, which leaves out queueing */
 	pthread_t waiter, waker;
