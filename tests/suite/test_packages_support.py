@@ -80,5 +80,5 @@ class Installation(Stage):
         self.await_recording(diagnose)
         self.assertEqual(is_loaded(), backend == "kmod")
         self.play(scenario)
-        self.check_verdict(json.loads(self.finish(diagnose)), scenario)
+        self.check_verdict(json.loads(self.finish(diagnose)), scenario, backend)
         self.doCleanups()
