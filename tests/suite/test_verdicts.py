@@ -79,6 +79,15 @@ class Verdicts(Case):
         self.made.queued(self.server(queue_ms=(2, 500)), self.cpu, None, (2, 500))
         self.assertEqual(self.assert_status("unexplained")["unexplained"][0]["resource"], "CPU 3")
 
+    def test_quota_whose_time_is_undercounted(self):
+        self.contended()
+        ours, others = (self.made.resource("cgroup", name) for name in ("/ours", "/others"))
+        self.made.add("quota_members", ours, 100)
+        for tick in SLOW:
+            self.made.add("throttle_rows", tick + 1, ours, 80_000_000, 10)
+            self.made.add("throttle_rows", tick + 1, others, 900_000_000, 10)
+        self.assert_finding("cpu-quota", "cgroup /ours", [])
+
     def test_disk_in_a_closed_loop(self):
         self.flooded(self.server(run_ms=(100, 10), idle_ms=5), (890, 980))
         self.assert_finding("disk", "disk sda (/data/log)", ["rsync"])

@@ -10,6 +10,8 @@
 #define OWN_SHARE 0.5
 /* Of the worst victim's added delay, which the cgroup's added throttling must reach. */
 #define THROTTLED_SHARE 0.5
+/* Or this, half of the default periods: old kernels count too little of the time. */
+#define THROTTLED_PER_S 5
 #define LEAST_CULPRIT 0.02
 #define LEAST_CPU 0.25 /* of the delay on the worst CPU */
 #define CPU_PREFIX "CPU "
@@ -123,14 +125,17 @@ static bool conclude_quota(const struct comparison *periods, struct finding *fin
 {
 	const struct model *model = periods->model;
 	const struct hop *hop = &arrlast(finding->path);
-	double most = THROTTLED_SHARE * (hop->during - hop->before) / hop->threads;
+	double enough = THROTTLED_SHARE * fmax(hop->during - hop->before, 0) / hop->threads;
+	struct rate most = { 0 };
 	uint32_t found = 0;
 
 	for (uint32_t id = 0; id < hmlenu(model->series); id++) {
 		const struct series_key *key = key_of(model, id);
-		double rise = periods->during[id].amount - periods->before[id].amount;
+		struct rate rise = { periods->during[id].amount - periods->before[id].amount,
+				     periods->during[id].count - periods->before[id].count };
 
-		if (key->type == SERIES_THROTTLED && rise > fmax(most, 0) &&
+		if (key->type == SERIES_THROTTLED && rise.amount > most.amount &&
+		    (rise.amount > enough || rise.count >= THROTTLED_PER_S) &&
 		    is_member(&model->resources[key->resource], hop->thread->pid)) {
 			most = rise;
 			found = key->resource;
@@ -143,8 +148,8 @@ static bool conclude_quota(const struct comparison *periods, struct finding *fin
 	free(finding->resource);
 	finding->resource = format("cgroup %s", model->resources[found].label);
 	finding->summary = format("%s ran out of the CPU quota of %s", hop->who, finding->resource);
-	arrput(finding->evidence,
-	       format("%s was throttled for %.0f ms/s more", finding->resource, 1e3 * most));
+	arrput(finding->evidence, format("%s was throttled %.0f more times a second, for %.0f ms/s",
+					 finding->resource, most.count, 1e3 * most.amount));
 	finding->advice = format("raise the CPU limit of %s, or see what else in it uses the quota",
 				 finding->resource);
 	return true;

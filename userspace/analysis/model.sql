@@ -37,4 +37,4 @@ SELECT tick, tick, 4, thread, disk, 0, 0, 0, 0, 0, sectors, requests FROM io_row
 UNION ALL
 SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed FROM io_rows WHERE timed
 UNION ALL
-SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, 0 FROM throttle_rows;
+SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, periods FROM throttle_rows;

@@ -6,25 +6,29 @@
 #include "base/files.h"
 #include "store/words.h"
 
+struct throttling {
+	long long ns; /* negative if the cgroup is gone, or has no CPU controller */
+	long long periods;
+};
+
 struct quota {
 	char *key; /* the directory */
 	row_id resource;
-	int64_t throttled_ns;
+	struct throttling total;
 };
 
-/* Negative if the cgroup is gone, or has no CPU controller. */
-static int64_t read_throttled_ns(const char *directory)
+static struct throttling read_throttling(const char *directory)
 {
 	AUTO_FREE char *text = read_text("%s/cpu.stat", directory);
-	long long amount;
+	struct throttling total = { .ns = -1 };
 
 	for_each_line(line, text) {
-		if (sscanf(line, "throttled_usec %lld", &amount) == 1)
-			return amount * 1000;
-		if (sscanf(line, "throttled_time %lld", &amount) == 1)
-			return amount;
+		sscanf(line, "nr_throttled %lld", &total.periods);
+		sscanf(line, "throttled_time %lld", &total.ns);
+		if (sscanf(line, "throttled_usec %lld", &total.ns) == 1)
+			total.ns *= 1000;
 	}
-	return -1;
+	return total;
 }
 
 /* Under cgroup v1 the line that lists "cpu" counts, and else the one with no controllers. */
@@ -57,8 +61,8 @@ static void add_member(struct quotas *quotas, struct writer *writer, const char 
 	if (!quotas->cgroups)
 		sh_new_strdup(quotas->cgroups);
 	if (shgeti(quotas->cgroups, directory) < 0) {
-		quota.throttled_ns = read_throttled_ns(directory);
-		if (quota.throttled_ns < 0)
+		quota.total = read_throttling(directory);
+		if (quota.total.ns < 0)
 			return;
 		quota.resource = writer_resource(writer, &row);
 		shputs(quotas->cgroups, quota);
@@ -90,13 +94,13 @@ void quotas_close(struct quotas *quotas, struct writer *writer)
 {
 	for (ptrdiff_t i = shlen(quotas->cgroups); i--;) {
 		struct quota *quota = &quotas->cgroups[i];
-		int64_t throttled_ns = read_throttled_ns(quota->key);
+		struct throttling now = read_throttling(quota->key);
 
-		if (writer && throttled_ns > quota->throttled_ns)
-			writer_throttle(writer, quota->resource,
-					throttled_ns - quota->throttled_ns);
-		quota->throttled_ns = throttled_ns;
-		if (throttled_ns < 0)
+		if (writer && now.ns > quota->total.ns)
+			writer_throttle(writer, quota->resource, now.ns - quota->total.ns,
+					now.periods - quota->total.periods);
+		quota->total = now;
+		if (now.ns < 0)
 			(void)shdel(quotas->cgroups, quota->key);
 	}
 }

@@ -116,7 +116,8 @@ CREATE TABLE quota_members (cgroup INTEGER NOT NULL, pid INTEGER NOT NULL);
 CREATE TABLE throttle_rows (
 	tick INTEGER NOT NULL,
 	cgroup INTEGER NOT NULL,
-	throttled_ns INTEGER NOT NULL
+	throttled_ns INTEGER NOT NULL,
+	periods INTEGER NOT NULL
 );
 
 CREATE TABLE call_rows (

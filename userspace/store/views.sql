@@ -99,7 +99,7 @@ JOIN _labels r ON r.id = b.disk
 LEFT JOIN threads h ON h.id = b.thread;
 
 CREATE VIEW throttling AS
-SELECT t, span_s, r.label AS cgroup, throttled_ns
+SELECT t, span_s, r.label AS cgroup, throttled_ns, periods
 FROM throttle_rows JOIN _intervals i ON i.id = tick JOIN _labels r ON r.id = cgroup;
 
 CREATE VIEW calls AS

@@ -247,9 +247,9 @@ void writer_quota_member(struct writer *writer, row_id cgroup, int pid)
 	RUN(writer, quota_member, N(cgroup), N(pid));
 }
 
-void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns)
+void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns, int64_t periods)
 {
-	RUN(writer, throttle, N(writer->tick), N(cgroup), N(throttled_ns));
+	RUN(writer, throttle, N(writer->tick), N(cgroup), N(throttled_ns), N(periods));
 }
 
 void writer_loss(struct writer *writer, const char *reason, int64_t count)

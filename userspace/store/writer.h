@@ -81,7 +81,7 @@ row_id writer_begin_member(struct writer *writer, row_id epoll, row_id resource)
 /* The membership includes the present interval. */
 void writer_end_member(struct writer *writer, row_id member);
 void writer_quota_member(struct writer *writer, row_id cgroup, int pid);
-void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns);
+void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns, int64_t periods);
 void writer_loss(struct writer *writer, const char *reason, int64_t count);
 
 #endif

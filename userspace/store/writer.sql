@@ -42,6 +42,6 @@ UPDATE epoll_members SET last_tick = ?2 WHERE rowid = ?1;
 -- name: quota_member
 INSERT INTO quota_members VALUES (?, ?);
 -- name: throttle
-INSERT INTO throttle_rows VALUES (?, ?, ?);
+INSERT INTO throttle_rows VALUES (?, ?, ?, ?);
 -- name: loss
 INSERT INTO loss_rows VALUES (?, ?, ?);
