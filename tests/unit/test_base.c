@@ -63,6 +63,7 @@ static void settings_are_read_as_people_save_them(void **state)
 		"[module]\nallow = no\n",
 		"\xef\xbb\xbf[module]\r\nallow=no\r\n",
 		"# caf\xe9\n[Module]\n\n  Allow : FALSE  # by order",
+		"# site\r[module]\rallow = no\r",
 		"[module]\nallow = off ; by order\n",
 	};
 	struct settings settings;

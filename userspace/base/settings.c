@@ -32,7 +32,7 @@ static int take_setting(void *context, const char *section, const char *key, con
 	       take_boolean(value, &settings->allow_module);
 }
 
-static int parse(const char *path, const char *text, size_t size, struct settings *settings)
+static int parse(const char *path, char *text, size_t size, struct settings *settings)
 {
 	int line;
 
@@ -44,6 +44,9 @@ static int parse(const char *path, const char *text, size_t size, struct setting
 		fail("%s is not plain text (UTF-16, perhaps)", path);
 		return remedy("save it as UTF-8");
 	}
+	/* To the parser, lines that end in a lone CR would all be part of the first comment. */
+	for (char *end = text; (end = strchr(end, '\r')); end++)
+		*end = end[1] == '\n' ? ' ' : '\n';
 	line = ini_parse_string(text, take_setting, settings);
 	if (!line)
 		return 0;
