@@ -23,7 +23,6 @@ PACKAGE_OF_TOOL = {
     "modinfo": "kmod",
     "modprobe": "kmod",
     "qemu-system-aarch64": "qemu-system-arm",
-    "qemu-system-x86_64": "qemu-system-x86",
 }
 
 

@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import emulator
 from .host import RigError, tool
 from .kernel import Kernel
 
@@ -74,7 +75,7 @@ def _command(machine: Machine) -> list[str]:
     arch = machine.kernel.arch
     kernel_args = [f"console={arch.console_tty}", *KERNEL_ARGS, *arch.clock_args(machine.icount),
                    *(ICOUNT_KERNEL_ARGS if machine.icount else ()), *machine.append]
-    command = [tool(arch.qemu), *arch.machine_args, "-accel", "tcg", "-nodefaults",
+    command = [*emulator.command(arch), *arch.machine_args, "-accel", "tcg", "-nodefaults",
                "-no-user-config", "-no-reboot", "-display", "none", "-m", machine.memory,
                "-kernel", str(machine.kernel.image), "-initrd", str(machine.initramfs),
                "-append", " ".join(kernel_args),

@@ -4,9 +4,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from . import cross, initramfs, job, kmod, qemu, rootfs
+from . import cross, emulator, initramfs, job, kmod, qemu, rootfs
 from .arch import HOST
-from .host import sparse_file, tool
+from .host import sparse_file
 from .kernel import Kernel
 from .modules import Modules
 from .qemu import Disk
@@ -19,7 +19,7 @@ RESULTS_BYTES = 4 << 30
 
 
 def run(kernel: Kernel, options: Namespace, work_dir: Path) -> int:
-    tool(kernel.arch.qemu)  # fail before the slow steps
+    emulator.command(kernel.arch)  # fail before the slow steps
     results_disk = sparse_file(work_dir / "results.img", RESULTS_BYTES)
     machine = _assemble(kernel, options, work_dir, results_disk)
     in_time = qemu.run(machine, options.timeout)
