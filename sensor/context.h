@@ -75,8 +75,8 @@ SENSOR_FN void sensor_netif_rx(snag_env env)
 
 SENSOR_FN bool context_is_loopback(const struct snag_cpu *cpu)
 {
-	return cpu->looped_back && cpu->softirq == SNAG_SOFTIRQ_NET_RX + 1 && !cpu->hrtimers &&
-	       !env_in_hardirq(cpu);
+	return cpu->looped_back && cpu->sender != SNAG_SEVERAL_SENDERS &&
+	       cpu->softirq == SNAG_SOFTIRQ_NET_RX + 1 && !cpu->hrtimers && !env_in_hardirq(cpu);
 }
 
 /* How a wake-up from this interrupt counts, or SNAG_HOW_UNKNOWN outside of one. */

@@ -175,9 +175,9 @@ class Disks(Recorded):
         times = [self.check_direct(path, direct) for path in files.values()]
         check_time("between sensors", times[-1], times[0], PARITY)
         for path in files.values():
-            self.assertGreaterEqual(value(
-                path, "SELECT sum(count) FROM waits WHERE tid = ? AND kind = 'file' AND "
-                      "op = 'sync' AND resource = ?", sync["tid"], str(file)), sync["count"])
+            # A fast disk can finish before the thread gets to sleep, so some syncs are no wait.
+            self.assertTrue(rows(path, "SELECT 1 FROM waits WHERE tid = ? AND kind = 'file' AND "
+                                       "op = 'sync' AND resource = ?", sync["tid"], str(file)))
             self.assertTrue(rows(path, "SELECT 1 FROM thread_states WHERE comm LIKE 'jbd2/vda%'"))
             self.assertEqual(fault["sectors"], value(
                 path, "SELECT sum(sectors) FROM block_io WHERE tid = ? AND device = 'vda' AND "

@@ -143,6 +143,21 @@ static void sender_is_the_waker_when_ksoftirqd_delivers(void **state)
 	assert_rows(WAITS, "epoll|epoll fd 4|20|socket|4|1");
 }
 
+static void no_one_is_named_for_packets_of_several_senders(void **state)
+{
+	start();
+	fake_send_locally();
+	sleep_in((struct fake_call){ 232, { 4 } }, FAKE_INTERRUPTIBLE, OUTSIDER);
+	fake_pass(4 * MS);
+	fake_send_locally();
+	fake_network_softirq(true);
+	fake_wake(APP);
+	fake_network_softirq(false);
+	resume_after(MS);
+	bench_interval();
+	assert_rows(WAITS, "epoll|epoll fd 4|NULL|socket|4|1");
+}
+
 static void long_wait_shows_while_open_and_learns_its_waker(void **state)
 {
 	start();
@@ -373,6 +388,7 @@ int main(void)
 		bench_test(interrupts_are_not_blamed_on_a_bystander),
 		bench_test(loopback_sender_is_the_waker_and_gets_tracked),
 		bench_test(sender_is_the_waker_when_ksoftirqd_delivers),
+		bench_test(no_one_is_named_for_packets_of_several_senders),
 		bench_test(long_wait_shows_while_open_and_learns_its_waker),
 		bench_test(thread_found_asleep_shows_its_wait),
 		bench_test(blocking_inside_a_call_is_not_a_wait_on_its_file),
