@@ -7,16 +7,26 @@ import unittest
 
 
 class Tap(unittest.TestResult):
+    passing = None
+
     def line(self, verdict, test, note=""):
         print(f"{verdict} - {test.id().removeprefix('suite.')}{note}", flush=True)
 
-    def addSuccess(self, test):
-        self.line("ok", test)
+    def startTest(self, test):
+        self.passing = test
+
+    def stopTest(self, test):
+        """Not addSuccess(), which unittest leaves out when a part of a test was skipped."""
+        if self.passing is test:
+            self.line("ok", test)
 
     def addSkip(self, test, reason):
+        if test is self.passing:
+            self.passing = None
         self.line("ok", test, f" # SKIP {reason}")
 
     def addError(self, test, error):
+        self.passing = None
         self.errors.append((test, ""))
         self.line("not ok", test)
         for line in "".join(traceback.format_exception(*error)).splitlines():

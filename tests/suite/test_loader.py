@@ -81,4 +81,4 @@ class Loader(Stage):
     def test_low_memlock_limit_is_lifted_for_snag_alone(self):
         for backend in BACKENDS:
             self.assertEqual("64\n", shell(f"ulimit -l 64; {SNAG} record --backend {backend} -o "
-                                           f"{self.scratch()}/out -- sh -c 'ulimit -l' 2>/dev/null"))
+                                           f"{self.scratch()}/out -- sh -c 'ulimit -l'"))

@@ -354,7 +354,7 @@ static void heavy_wait_stays_exact_among_countless_light_ones(void **state)
 {
 	start();
 	for (int i = 0; i < 2000; i++) {
-		struct fake_call wait = { 202, { i == 1500 ? 0x1000 : 0x8000 + 4 * i, 128 } };
+		struct fake_call wait = { 202, { i == 1500 ? 0x1000 : 0x8000 + 4UL * i, 128 } };
 
 		sleep_in(wait, FAKE_INTERRUPTIBLE, 0);
 		resume_after(i == 1500 ? 300 * MS : MS / 10);

@@ -4,15 +4,26 @@
  * time. Each ends by printing its tid, its lifetime and its /proc schedstat.
  */
 #include <sched.h>
+#include <semaphore.h>
 
 #include "../common.h"
 
 #define THREADS 3
-#define BURSTS 100
+#define BURSTS 150
 #define BURST_US 5000
 
-static void *run(void *born_ns)
+struct sharer {
+	pthread_t thread;
+	int64_t born_ns;
+	sem_t may_end;
+};
+
+static sem_t finished;
+
+/* They end one at a time, so that none queues for the CPU after it has read its figures. */
+static void *run(void *argument)
 {
+	struct sharer *self = argument;
 	char path[64], text[128] = "";
 	FILE *file;
 
@@ -23,8 +34,10 @@ static void *run(void *born_ns)
 		work_us(BURST_US);
 		usleep(500);
 	}
+	sem_post(&finished);
+	sem_wait(&self->may_end);
 	if (file && fgets(text, sizeof(text), file))
-		printf("%d %lld %s", gettid(), (long long)(now_ns() - *(int64_t *)born_ns), text);
+		printf("%d %lld %s", gettid(), (long long)(now_ns() - self->born_ns), text);
 	if (file)
 		fclose(file);
 	return NULL;
@@ -32,19 +45,24 @@ static void *run(void *born_ns)
 
 int main(void)
 {
-	pthread_t threads[THREADS];
-	int64_t born_ns[THREADS];
+	static struct sharer sharers[THREADS];
 	cpu_set_t one;
 
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);
 	must(sched_setaffinity(0, sizeof(one), &one));
+	sem_init(&finished, 0, 0);
 	await_start(0);
 	for (int i = 0; i < THREADS; i++) {
-		born_ns[i] = now_ns();
-		threads[i] = start_thread(run, &born_ns[i]);
+		sem_init(&sharers[i].may_end, 0, 0);
+		sharers[i].born_ns = now_ns();
+		sharers[i].thread = start_thread(run, &sharers[i]);
 	}
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		sem_wait(&finished);
+	for (int i = 0; i < THREADS; i++) {
+		sem_post(&sharers[i].may_end);
+		pthread_join(sharers[i].thread, NULL);
+	}
 	return 0;
 }
