@@ -16,6 +16,7 @@
 #define __TASK_STOPPED 0x4
 #define __TASK_TRACED 0x8
 #define TASK_DEAD 0x80
+#define TASK_WAKEKILL 0x100
 #define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
 #define TASK_NEW 0x800

@@ -279,6 +279,9 @@ SENSOR_FN void classify_sleep(snag_env env, struct snag_slot *slot, struct task_
 	} else {
 		key->kind = state == SNAG_STATE_IOWAIT ? SNAG_KIND_DISK : SNAG_KIND_KERNEL;
 	}
+	/* vfork()'s wait is killable. A kernel lock that wait() or fork() takes seldom is. */
+	if (key->kind == SNAG_KIND_CHILD && state != SNAG_STATE_SLEEP && !(raw & TASK_WAKEKILL))
+		key->kind = SNAG_KIND_KERNEL;
 	key->state = state;
 }
 

@@ -196,11 +196,13 @@ static void blocking_inside_a_call_is_not_a_wait_on_its_file(void **state)
 	start();
 	fake_open_pipe(APP, 3, 77);
 	sleep_in(read_fd3, FAKE_BLOCKED, 0);
-	resume_after(2 * MS);
+	resume_after(MS);
+	sleep_in((struct fake_call){ .nr = 61 }, FAKE_BLOCKED, 0);
+	resume_after(MS);
 	sleep_in((struct fake_call){ .nr = -1 }, FAKE_IOWAIT, 0);
 	resume_after(3 * MS);
 	bench_interval();
-	assert_rows(WAITS, "fault|NULL|NULL|unknown|3|1; kernel|NULL|NULL|unknown|2|1");
+	assert_rows(WAITS, "fault|NULL|NULL|unknown|3|1; kernel|NULL|NULL|unknown|2|2");
 	assert_rows(STATES, "1|0|0|5|3");
 }
 
@@ -299,7 +301,8 @@ static void without_wakers_an_earlier_wakeup_does_not_end_a_sleep(void **state)
 static void wait_on_ten_futexes(uint64_t first, int64_t ns)
 {
 	for (int i = 0; i < 10; i++) {
-		sleep_in((struct fake_call){ 202, { first + 4 * i, 128 } }, FAKE_INTERRUPTIBLE, 0);
+		sleep_in((struct fake_call){ 202, { first + 4UL * i, 128 } }, FAKE_INTERRUPTIBLE,
+			 0);
 		resume_after(ns);
 	}
 	bench_interval();

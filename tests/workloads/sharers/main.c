@@ -9,8 +9,8 @@
 #include "../common.h"
 
 #define THREADS 3
-#define BURSTS 150
-#define BURST_US 5000
+#define BURSTS 25
+#define BURST_US 30000
 
 struct sharer {
 	pthread_t thread;

@@ -110,12 +110,16 @@ static socklen_t unix_address(const struct stage *stage, struct sockaddr_un *add
 			getpid(), stage);
 }
 
+static void open_unix(struct stage *stage)
+{
+	stage->fd = must(socket(AF_UNIX, SOCK_STREAM, 0));
+}
+
 static void connect_unix(struct stage *stage)
 {
 	struct sockaddr_un address;
 	socklen_t size = unix_address(stage, &address);
 
-	stage->fd = must(socket(AF_UNIX, SOCK_STREAM, 0));
 	must(connect(stage->fd, (struct sockaddr *)&address, size));
 }
 
@@ -133,6 +137,7 @@ static bool unix_backlog(struct stage *stage)
 	stage->extra_fds[0] = must(socket(AF_UNIX, SOCK_STREAM, 0));
 	must(bind(stage->extra_fds[0], (struct sockaddr *)&address, size));
 	must(listen(stage->extra_fds[0], 0));
+	open_unix(stage);
 	connect_unix(stage);
 	EXPECT_NAME(stage, "unix:[");
 	return true;
@@ -296,7 +301,7 @@ const struct wait_case stream_cases[] = {
 	{ "udp_read", udp_server, read_some, write_some },
 	{ "unix_read", unix_client, read_some, write_some },
 	{ "unix_write", unix_client, write_chunk, drain, fill },
-	{ "unix_connect", unix_backlog, connect_unix, accept_unix },
+	{ "unix_connect", unix_backlog, connect_unix, accept_unix, open_unix },
 	{ "sendfile", file_to_socket, send_file, drain, fill },
 	{ "splice_socket", socket_to_pipe, splice_some, write_some },
 	{ "splice_pipe", pipe_to_socket, splice_some, write_some },
