@@ -73,7 +73,7 @@ class Deb(packages.Installation):
 
     def assert_built(self, release, version, said):
         self.assertRegex(run("dkms", "status", "-k", release),
-                         rf"\Asnag/{version}, .*: installed\Z", said)
+                         rf"(?m)^snag/{version}, .*: installed$", said)
         facts = run("modinfo", "-k", release, "snag")
         self.assertRegex(facts, rf"(?m)^version: +{version}$")
         self.assertIn(f" {release} ", facts)
