@@ -21,11 +21,11 @@ SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iusers
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
 	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lunistring -lm
+LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lunistring -lm -pthread
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-ASSETS := $(BUILD)/snag.bpf.o $(wildcard userspace/*/*.sql)
+ASSETS := $(BUILD)/snag.bpf.o $(BUILD)/system_calls.txt $(wildcard userspace/*/*.sql)
 
 .PHONY: all kmod install uninstall clean
 .DELETE_ON_ERROR:
@@ -45,6 +45,15 @@ $(BUILD)/snag.bpf.o: bpf/snag.bpf.c $(wildcard bpf/*.h sensor/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
 	llvm-strip -g $@
+
+# Lines like "64 0 read", from the C library's headers. Only x86's have the 32-bit numbers too.
+list_calls = $(CC) -dM -E -include $2 - </dev/null | \
+	sed -n 's/^\#define __NR_\([a-z0-9_]*\) .*/$1 __NR_\1 \1/p' | $(CC) -E -P -imacros $2 -
+
+$(BUILD)/system_calls.txt:
+	@mkdir -p $(@D)
+	$(call list_calls,64,asm/unistd.h) >$@
+	$(if $(filter x86_64,$(MACHINE)),$(call list_calls,32,asm/unistd_32.h) >>$@)
 
 $(BUILD)/userspace/base/assets.o: $(ASSETS)
 

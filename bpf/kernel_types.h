@@ -50,6 +50,8 @@ struct task_struct {
 	int pid;
 	int tgid;
 	__u64 start_boottime;
+	__u64 utime;
+	__u64 stime;
 	char comm[16];
 	void *stack;
 	struct files_struct *files;
@@ -162,8 +164,13 @@ struct request {
 	struct bio *bio;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+	__u64 seq_num;
+};
+
 struct bpf_iter__task {
-	void *meta;
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
 

@@ -34,8 +34,14 @@ char LICENSE[] SEC("license") = "GPL";
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *args)
 {
-	sensor_switch(ENV, (struct task_struct *)args[1], (__u8)args[0],
-		      (struct task_struct *)args[2]);
+	__u64 *frames;
+
+	if (!sensor_switch(ENV, (struct task_struct *)args[1], (__u8)args[0],
+			   (struct task_struct *)args[2]))
+		return 0;
+	frames = site_frames(ENV);
+	if (frames && bpf_get_stack(args, frames, SNAG_SITE_FRAMES * sizeof(*frames), 0) > 0)
+		sensor_note_site(ENV);
 	return 0;
 }
 
@@ -157,6 +163,19 @@ int on_rq_complete(__u64 *args)
 	return 0;
 }
 
+/* These two are loaded only on request. */
+SEC("raw_tp/sys_enter")
+int on_sys_enter(__u64 *args)
+{
+	return sensor_call_entry(ENV);
+}
+
+SEC("raw_tp/sys_exit")
+int on_sys_exit(__u64 *args)
+{
+	return sensor_call_exit(ENV, args[0], args[1]);
+}
+
 SEC("iter/task")
 int enrol(struct bpf_iter__task *ctx)
 {
@@ -171,6 +190,18 @@ int enrol(struct bpf_iter__task *ctx)
 		role = bpf_map_lookup_elem(&wanted, &everyone);
 	if (role)
 		sensor_enrol(ENV, task, *role);
+	return 0;
+}
+
+/* An iterator only because that can print, which is how the kernel tells a function's name. */
+SEC("iter/task")
+int name_address(struct bpf_iter__task *ctx)
+{
+	static const char pattern[] = "%pB";
+	__u64 *address = array_at(&asked_address, 0);
+
+	if (address && !ctx->meta->seq_num)
+		bpf_seq_printf(ctx->meta->seq, pattern, sizeof(pattern), address, sizeof(*address));
 	return 0;
 }
 

@@ -30,6 +30,10 @@ ARRAY_MAP(cpus, struct snag_cpu, 1); /* the loader sets the size */
 ARRAY_MAP(name_cells, __u64, SNAG_NAME_CELLS);
 ARRAY_MAP(flights, struct snag_flight, SNAG_FLIGHT_CELLS);
 ARRAY_MAP(snapshots, union snag_snapshot, 1);
+ARRAY_MAP(asked_address, __u64, 1);
+/* The loader gives these their sizes if it attaches to system calls. */
+ARRAY_MAP(call_books, struct snag_call_book, 1);
+ARRAY_MAP(open_exchanges, struct snag_exchange, 1);
 
 /*
  * BPF on 5.10 has no compare-and-swap, so inserting a tid here is what claims
@@ -100,6 +104,16 @@ SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell)
 SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
 {
 	return array_at(&snapshots, 0);
+}
+
+SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
+{
+	return array_at(&call_books, index);
+}
+
+SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
+{
+	return array_at(&open_exchanges, cell);
 }
 
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)

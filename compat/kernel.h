@@ -12,6 +12,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #ifdef SNAG_SCHED_HEADERS__SPLIT
 #include <linux/sched/signal.h>
@@ -87,6 +88,22 @@ static inline bool compat_read_user(void *to, unsigned long from, size_t size)
 	pagefault_enable();
 	return !left;
 #endif
+}
+
+/* Of the current thread, padded with zeros. False if it found no frame. */
+static inline bool compat_save_stack(unsigned long *frames, unsigned int room)
+{
+#ifdef SNAG_STACK__SAVE
+	unsigned int count = stack_trace_save(frames, room, 0);
+#else
+	struct stack_trace trace = { .entries = frames, .max_entries = room };
+	unsigned int count;
+
+	save_stack_trace(&trace);
+	count = trace.nr_entries;
+#endif
+	memset(frames + count, 0, (room - count) * sizeof(*frames));
+	return count;
 }
 
 static inline unsigned int compat_task_state(struct task_struct *task)

@@ -233,6 +233,15 @@ COMPILES((void *to, const void __user *from), copy_from_user_nofault(to, from, 1
 ABSENT(copy_from_user_nofault)
 #endif
 
+#ifdef SNAG_STACK__SAVE
+#include <linux/stacktrace.h>
+COMPILES((unsigned long *frames), stack_trace_save(frames, 1, 0))
+#endif
+#ifdef SNAG_STACK__TRACE
+#include <linux/stacktrace.h>
+COMPILES((struct stack_trace *trace), (save_stack_trace(trace), trace->nr_entries))
+#endif
+
 #ifdef SNAG_VM_FLAGS__HELPERS
 #include <linux/mm.h>
 COMPILES((struct vm_area_struct *vma), (vm_flags_clear(vma, VM_MAYWRITE), 0))

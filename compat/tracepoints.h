@@ -11,6 +11,7 @@
 #include <trace/events/irq.h>
 #include <trace/events/net.h>
 #include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
 #include <trace/events/task.h>
 #include <trace/events/timer.h>
 

@@ -108,6 +108,17 @@ static int obey(struct reader *reader, const struct snag_command __user *argumen
 	return reader->session ? snag_run_command(reader->session, &command) : -ENXIO;
 }
 
+/* The address is only looked up, never followed. */
+static int name_address(struct snag_symbol __user *argument)
+{
+	struct snag_symbol symbol = { 0 };
+
+	if (get_user(symbol.address, &argument->address))
+		return -EFAULT;
+	snprintf(symbol.name, sizeof(symbol.name), "%pB", (void *)(unsigned long)symbol.address);
+	return copy_to_user(argument, &symbol, sizeof(symbol)) ? -EFAULT : 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int request, unsigned long argument)
 {
 	struct reader *reader = file->private_data;
@@ -121,6 +132,8 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 		result = greet(reader, (void __user *)argument);
 	else if (request == SNAG_IOCTL_COMMAND)
 		result = obey(reader, (void __user *)argument);
+	else if (request == SNAG_IOCTL_SYMBOL)
+		result = name_address((void __user *)argument);
 	mutex_unlock(&reader->lock);
 	return result;
 }

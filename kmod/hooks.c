@@ -19,7 +19,13 @@
 
 static void on_sched_switch(void *session, COMPAT_SWITCH_PARAMS)
 {
-	sensor_switch(session, prev, COMPAT_SWITCH_PREEMPTED, next);
+	u64 *frames;
+
+	if (!sensor_switch(session, prev, COMPAT_SWITCH_PREEMPTED, next))
+		return;
+	frames = site_frames(session);
+	if (frames && compat_save_stack((unsigned long *)frames, SNAG_SITE_FRAMES))
+		sensor_note_site(session);
 }
 
 static void on_waking(void *session, struct task_struct *task)
@@ -94,6 +100,16 @@ static void on_block_rq_complete(void *session, COMPAT_RQ_COMPLETE_PARAMS)
 	WITHOUT_PREEMPTION(sensor_request_complete(session, request));
 }
 
+static void on_sys_enter(void *session, struct pt_regs *regs, long number)
+{
+	WITHOUT_PREEMPTION(sensor_call_entry(session));
+}
+
+static void on_sys_exit(void *session, struct pt_regs *regs, long result)
+{
+	WITHOUT_PREEMPTION(sensor_call_exit(session, (unsigned long)regs, result));
+}
+
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
 #define FOR_EACH_HOOK(X)        \
 	X(softirq_exit)         \
@@ -110,49 +126,77 @@ static void on_block_rq_complete(void *session, COMPAT_RQ_COMPLETE_PARAMS)
 	X(block_bio_complete)   \
 	X(block_bio_queue)
 
+#define FOR_EACH_CALL_HOOK(X) X(sys_exit) X(sys_enter)
+
 #define AS_ROW(name) { #name, on_##name },
 #define AS_TYPE_CHECK(name) check_trace_callback_type_##name(on_##name);
 
-static const struct {
+static const struct hook {
 	const char *tracepoint;
-	void *hook;
-} hooks[] = { FOR_EACH_HOOK(AS_ROW) };
+	void *function;
+} hooks[] = { FOR_EACH_HOOK(AS_ROW) }, call_hooks[] = { FOR_EACH_CALL_HOOK(AS_ROW) };
 
-static void detach_first(struct snag_session *session, size_t count)
+static void detach(struct snag_session *session, const struct hook *list, size_t count)
 {
 	while (count--)
-		compat_tracepoint_detach(hooks[count].tracepoint, hooks[count].hook, session);
+		compat_tracepoint_detach(list[count].tracepoint, list[count].function, session);
 	tracepoint_synchronize_unregister();
+}
+
+/* All of them or none. */
+static int attach(struct snag_session *session, const struct hook *list, size_t count)
+{
+	size_t i;
+
+	/* A hook with the wrong parameters, or for no tracepoint, fails to compile. */
+	FOR_EACH_HOOK(AS_TYPE_CHECK)
+	FOR_EACH_CALL_HOOK(AS_TYPE_CHECK)
+
+	for (i = 0; i < count; i++) {
+		int err = compat_tracepoint_attach(list[i].tracepoint, list[i].function, session);
+
+		if (err) {
+			detach(session, list, i);
+			return err;
+		}
+	}
+	return 0;
 }
 
 int snag_hooks_attach(struct snag_session *session)
 {
-	size_t i;
-	int err;
+	int err = attach(session, hooks, ARRAY_SIZE(hooks));
 
-	/* A hook with the wrong parameters, or for no tracepoint, fails to compile. */
-	FOR_EACH_HOOK(AS_TYPE_CHECK)
-
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		err = compat_tracepoint_attach(hooks[i].tracepoint, hooks[i].hook, session);
-		if (err)
-			goto detach;
-	}
+	if (err)
+		return err;
 	session->waker.waking = on_waking;
 	session->waker.woken = on_woken;
 	session->waker.data = session;
 	err = compat_waker_attach(&session->waker);
-	if (!err)
+	if (err)
+		detach(session, hooks, ARRAY_SIZE(hooks));
+	return err;
+}
+
+static int trace_calls(struct snag_session *session)
+{
+	int err;
+
+	if (session->traces_calls)
 		return 0;
-detach:
-	detach_first(session, i);
+	err = snag_session_add_call_tables(session) ?:
+		      attach(session, call_hooks, ARRAY_SIZE(call_hooks));
+	session->traces_calls = !err;
 	return err;
 }
 
 void snag_hooks_detach(struct snag_session *session)
 {
+	if (session->traces_calls)
+		detach(session, call_hooks, ARRAY_SIZE(call_hooks));
+	session->traces_calls = false;
 	compat_waker_detach(&session->waker);
-	detach_first(session, ARRAY_SIZE(hooks));
+	detach(session, hooks, ARRAY_SIZE(hooks));
 }
 
 /* Under RCU, which keeps each task_struct in being. */
@@ -189,6 +233,8 @@ int snag_run_command(struct snag_session *session, const struct snag_command *co
 
 	if (command->op == SNAG_COMMAND_ENROL)
 		return enrol(session, command->arg[0], command->arg[1]);
+	if (command->op == SNAG_COMMAND_TRACE_CALLS)
+		return trace_calls(session);
 	WITHOUT_PREEMPTION(
 		undone = sensor_command(session, command->op, command->arg[0], command->arg[1]));
 	return undone < 0 ? -EINVAL : undone;

@@ -67,6 +67,18 @@ SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
 	return env->snapshot;
 }
 
+SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
+{
+	struct snag_call_book *books = READ_ONCE(env->call_books);
+
+	return books && index < SNAG_MAX_THREADS ? &books[index] : NULL;
+}
+
+SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
+{
+	return env->exchanges && cell < SNAG_EXCHANGE_CELLS ? &env->exchanges[cell] : NULL;
+}
+
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
 {
 	return !test_and_set_bit(tid, env->claimed_tids);

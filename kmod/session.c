@@ -39,9 +39,27 @@ struct snag_session *snag_session_create(void)
 	return session;
 }
 
+/* The exit hook is attached already, and reads the books as soon as it sees them. */
+int snag_session_add_call_tables(struct snag_session *session)
+{
+	struct snag_call_book *books;
+
+	if (session->call_books)
+		return 0;
+	if (!session->exchanges)
+		session->exchanges = vzalloc(SNAG_EXCHANGE_CELLS * sizeof(*session->exchanges));
+	books = session->exchanges ? vzalloc(SNAG_MAX_THREADS * sizeof(*books)) : NULL;
+	/* Pairs with the dependent read in env_call_book(). */
+	smp_wmb();
+	WRITE_ONCE(session->call_books, books);
+	return books ? 0 : -ENOMEM;
+}
+
 void snag_session_destroy(struct snag_session *session)
 {
 	snag_ring_destroy(&session->ring);
+	vfree(session->exchanges);
+	vfree(session->call_books);
 	vfree(session->free_slots);
 	vfree(session->snapshot);
 	vfree(session->claimed_tids);

@@ -18,6 +18,11 @@ struct snag_session {
 	union snag_snapshot *snapshot;
 	struct snag_shared shared;
 
+	/* Likewise for the hooks on system calls. NULL until a reader asks for those. */
+	struct snag_call_book *call_books;
+	struct snag_exchange *exchanges;
+	bool traces_calls;
+
 	raw_spinlock_t free_lock ____cacheline_aligned; /* guards the next two */
 	u32 free_count;
 	u16 *free_slots;
@@ -26,8 +31,9 @@ struct snag_session {
 	struct compat_waker waker;
 };
 
-/* Process context. Neither touches the hooks. */
+/* Process context. None touches the hooks. */
 struct snag_session *snag_session_create(void);
+int snag_session_add_call_tables(struct snag_session *session);
 void snag_session_destroy(struct snag_session *session);
 
 #endif

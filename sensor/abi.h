@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What passes between a sensor and its reader: records come up through the
- * ring, commands go down. Every struct is fixed-width, has no implicit padding
- * and holds no kernel pointer. docs/abi.md describes the protocol.
+ * ring, commands go down. Every struct is fixed-width and has no implicit padding.
+ * Only a site record holds kernel addresses. docs/abi.md describes the protocol.
  */
 #ifndef SNAG_SENSOR_ABI_H
 #define SNAG_SENSOR_ABI_H
@@ -19,7 +19,14 @@
 #define SNAG_MAX_THREADS 12288U
 #define SNAG_NAME_CELLS 32768U
 #define SNAG_SWEEP_BATCH 128U /* slots per command; their records fit the ring many times */
+#define SNAG_EXCHANGE_CELLS 16384U
 #define SNAG_COMM_LEN 16
+
+/* CPU time without a sleep, from which on a thread keeps whoever else needs it waiting. */
+#define SNAG_BURST_NS 50000000ULL
+/* A histogram's buckets: how many took at least 1 ms, 10 ms, 100 ms and 1 s. */
+#define SNAG_TAILS 4
+#define SNAG_FIRST_TAIL_NS 1000000ULL
 
 /* The framing of a BPF ring buffer, which the module reproduces. */
 #define SNAG_RING_HEADER_BYTES 8U
@@ -40,7 +47,8 @@ enum snag_object {
 	SNAG_OBJECT_SEMAPHORE, /* 0, set + 1 */
 	SNAG_OBJECT_CPU, /* CPU, 0 */
 	SNAG_OBJECT_DISK, /* whole device, 0 */
-	SNAG_OBJECT_SITE, /* 0, hash of the name of a kernel function */
+	SNAG_OBJECT_SITE, /* the file system of the call's file or 0, hash of the kernel stack */
+	SNAG_OBJECT_CALL, /* whether it is a 32-bit one, system call + 1 */
 	SNAG_NR_OBJECTS,
 };
 
@@ -73,6 +81,7 @@ enum snag_record_type {
 	SNAG_RECORD_FILE_NAME,
 	SNAG_RECORD_SOCKET_NAME,
 	SNAG_RECORD_LOSSES,
+	SNAG_RECORD_SITE_NAME,
 	SNAG_NR_RECORD_TYPES,
 };
 
@@ -106,12 +115,19 @@ struct snag_thread_record {
 	char comm[SNAG_COMM_LEN];
 	__u32 role;
 	__u32 flags;
+	__u64 user_ticks; /* the kernel's own totals, in its own unit: only their ratio tells */
+	__u64 system_ticks;
+	__u64 burst_ns; /* run time in bursts that have ended */
+	__u64 rested_run_ns; /* the total of run time at its last interruptible sleep */
 };
 
 enum snag_table {
 	SNAG_TABLE_WAITS, /* per thread: nanoseconds, waits */
 	SNAG_TABLE_CPU, /* per thread: run-queue nanoseconds, waits */
 	SNAG_TABLE_WAKES, /* per thread: count only */
+	SNAG_TABLE_CALLS, /* per thread, on request like the next two: nanoseconds, calls */
+	SNAG_TABLE_BYTES, /* bytes, calls that moved them */
+	SNAG_TABLE_EXCHANGES, /* nanoseconds from a request to its response, responses */
 	SNAG_TABLE_IO_QUEUED, /* per CPU: sectors, I/Os */
 	SNAG_TABLE_IO_DONE, /* per CPU: nanoseconds of latency, I/Os */
 	SNAG_NR_TABLES,
@@ -131,6 +147,7 @@ struct snag_tally_record {
 	__u16 table;
 	__u16 cell;
 	__u32 reserved;
+	__u32 tails[SNAG_TAILS];
 };
 
 /* The end of a wait that was open at a cut. Such a wait enters no table. */
@@ -150,7 +167,7 @@ struct snag_task_name_record {
 	char comm[SNAG_COMM_LEN];
 };
 
-/* First sight of an object. File and socket names begin with this too. */
+/* First sight of an object. The other names of objects begin with this too. */
 struct snag_name_record {
 	struct snag_header header;
 	struct snag_key key;
@@ -167,6 +184,15 @@ struct snag_file_name_record {
 	__u32 depth;
 	__u32 rooted; /* the parts reach the root of the file system */
 	char parts[SNAG_PATH_DEPTH][SNAG_PATH_PART_LEN]; /* the last one first */
+};
+
+#define SNAG_SITE_FRAMES 24
+#define SNAG_SYMBOL_LEN 120
+
+/* Return addresses from the innermost on, then zeros. The reader keeps only their names. */
+struct snag_site_name_record {
+	struct snag_name_record name;
+	__u64 frames[SNAG_SITE_FRAMES];
 };
 
 #define SNAG_UNIX_PATH_LEN 112
@@ -203,6 +229,9 @@ enum snag_command_op {
 	SNAG_COMMAND_SWEEP_CPU, /* CPU */
 	SNAG_COMMAND_DESCRIBE, /* tid, descriptor */
 	SNAG_COMMAND_ENROL, /* pid, or 0 for every process; role */
+	SNAG_COMMAND_TRACE_CALLS,
+	SNAG_COMMAND_SWEEP_CALLS, /* the batch's first slot */
+	SNAG_COMMAND_SWEEP_EXCHANGES, /* the batch's first cell */
 };
 
 /* Each returns how many things it left undone: drain the ring and repeat it. */

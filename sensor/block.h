@@ -30,6 +30,7 @@ SENSOR_FN void io_add(snag_env env, struct snag_io_table *io, enum snag_table ta
 	if (sensor_load(io->book.seq) & 1) {
 		struct snag_cell single = { .key = *key, .amount = amount, .count = 1 };
 
+		tails_add(single.tails, amount);
 		cell_send(env, &tally, &single, SNAG_NO_CELL);
 		return;
 	}

@@ -30,12 +30,13 @@ enum snag_shape {
  * On a descriptor, a kind of OTHER means "whatever the file is".
  */
 /* clang-format off */
-#define CALL(shape, kind, op)	{ SNAG_SHAPE_##shape, SNAG_KIND_##kind, SNAG_OP_##op, 0 }
-#define CALL_ON_FD(op)		{ SNAG_SHAPE_FD, SNAG_KIND_OTHER, SNAG_OP_##op, 0 }
-#define CALL_ON_FDS(op, other)	{ SNAG_SHAPE_FD, SNAG_KIND_OTHER, SNAG_OP_##op, other }
-#define CALL_ON_SOCKET(op)	{ SNAG_SHAPE_FD, SNAG_KIND_SOCKET, SNAG_OP_##op, 0 }
-#define CALL_FOR(kind)		{ SNAG_SHAPE_PLAIN, SNAG_KIND_##kind, SNAG_OP_NONE, 0 }
-#define CALL_AS(shape, kind)	{ SNAG_SHAPE_##shape, SNAG_KIND_##kind, SNAG_OP_NONE, 0 }
+#define CALL(shape, kind, op)	{ SNAG_SHAPE_##shape, SNAG_KIND_##kind, SNAG_OP_##op, 0, 0 }
+#define CALL_ON_FD(op)		{ SNAG_SHAPE_FD, SNAG_KIND_OTHER, SNAG_OP_##op, 0, 0 }
+#define CALL_ON_FDS(op, other)	{ SNAG_SHAPE_FD, SNAG_KIND_OTHER, SNAG_OP_##op, other, 0 }
+#define CALL_ON_SOCKET(op)	{ SNAG_SHAPE_FD, SNAG_KIND_SOCKET, SNAG_OP_##op, 0, 0 }
+#define CALL_ON_MESSAGES(op)	{ SNAG_SHAPE_FD, SNAG_KIND_SOCKET, SNAG_OP_##op, 0, 1 }
+#define CALL_FOR(kind)		{ SNAG_SHAPE_PLAIN, SNAG_KIND_##kind, SNAG_OP_NONE, 0, 0 }
+#define CALL_AS(shape, kind)	{ SNAG_SHAPE_##shape, SNAG_KIND_##kind, SNAG_OP_NONE, 0, 0 }
 /* clang-format on */
 
 /* Each gives saved_syscall() and the two tables. The unit tests' kernel is x86 on any host. */
@@ -51,6 +52,7 @@ enum snag_shape {
 #undef CALL_ON_FD
 #undef CALL_ON_FDS
 #undef CALL_ON_SOCKET
+#undef CALL_ON_MESSAGES
 #undef CALL_FOR
 #undef CALL_AS
 

@@ -167,6 +167,7 @@ SENSOR_FN void choose_end(bool blocked, struct snag_key *key, struct snag_key *o
 SENSOR_FN void refine_blocked(const struct snag_sleeper *sleeper, __u32 state, struct snag_key *key)
 {
 	bool on_storage = key->kind == SNAG_KIND_FILE || key->kind == SNAG_KIND_DISK;
+	__u32 file_system = key->object == SNAG_OBJECT_FILE ? key->space : 0;
 
 	if (on_storage && (state == SNAG_STATE_IOWAIT || key->op == SNAG_OP_SYNC))
 		return;
@@ -174,6 +175,7 @@ SENSOR_FN void refine_blocked(const struct snag_sleeper *sleeper, __u32 state, s
 	if (key->kind == SNAG_KIND_CHILD && state == SNAG_STATE_BLOCK)
 		return;
 	sensor_clear(key);
+	key->space = file_system;
 	if (sleeper->syscall.nr < 0)
 		key->kind = SNAG_KIND_FAULT;
 	else

@@ -12,6 +12,7 @@
 #include "block.h"
 #include "files.h"
 #include "slots.h"
+#include "syscalls.h"
 
 /* Copies what a book guards. False if its writer got in the way. */
 SENSOR_FN bool book_copy(const struct snag_book *book, void *to, const void *from, __u32 size)
@@ -24,10 +25,16 @@ SENSOR_FN bool book_copy(const struct snag_book *book, void *to, const void *fro
 	return !(seq & 1) && sensor_load(book->seq) == seq;
 }
 
-/* Changes whenever someone other than the owner has written to the slot. */
+/* Changes when someone other than the owner writes to the slot, or the thread runs on. */
 SENSOR_FN __u64 slot_marks(const struct snag_slot *slot)
 {
-	return sensor_load(slot->note.ns) + sensor_load(slot->renames);
+	__u64 user = 0, system = 0;
+
+	if (slot_state(slot)->state == SNAG_STATE_RUN) {
+		kread(&user, &slot_task(slot)->utime);
+		kread(&system, &slot_task(slot)->stime);
+	}
+	return sensor_load(slot->note.ns) + sensor_load(slot->renames) + user + system;
 }
 
 /* Returns 1 if the slot has news that could not be sent. */
@@ -58,15 +65,30 @@ SENSOR_UNIT int sweep_slot(snag_env env, __u32 index)
 	return 0;
 }
 
-SENSOR_FN int sweep_threads(snag_env env, __u32 first)
+SENSOR_UNIT int sweep_call_book(snag_env env, __u32 index)
 {
-	int undone = 0;
-	__u32 i;
+	struct snag_call_book *calls = env_call_book(env, index);
+	union snag_snapshot *snapshot = env_snapshot(env);
+	struct snag_slot *slot = env_slot(env, index);
 
-	for (i = 0; i < SNAG_SWEEP_BATCH; i++)
-		undone += sweep_slot(env, first + i);
-	return undone;
+	if (!snapshot || !slot || !calls || sensor_load(calls->book.seq) == calls->book.swept)
+		return 0;
+	if (!book_copy(&calls->book, &snapshot->calls, calls, sizeof(*calls)) ||
+	    !call_book_send(env, slot, &snapshot->calls))
+		return 1;
+	sensor_store(calls->book.swept, snapshot->calls.book.seq);
+	return 0;
 }
+
+#define SWEEP_BATCH(sweep_one, env, first)                     \
+	({                                                     \
+		int undone = 0;                                \
+		__u32 i;                                       \
+                                                               \
+		for (i = 0; i < SNAG_SWEEP_BATCH; i++)         \
+			undone += sweep_one(env, (first) + i); \
+		undone;                                        \
+	})
 
 SENSOR_UNIT int sweep_io(snag_env env, __u32 cpu_id, __u32 table)
 {
@@ -130,7 +152,7 @@ SENSOR_UNIT int describe_fd(snag_env env, __u32 tid, __u32 fd)
 	return 0;
 }
 
-/* Negative for an unknown command. Enrolment needs a walk of the tasks: that is the platform's. */
+/* Negative for an unknown command. Enrolling and attaching more hooks are the platform's. */
 SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
 {
 	struct snag_shared *shared = env_shared(env);
@@ -146,7 +168,11 @@ SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
 	case SNAG_COMMAND_CUT:
 		return make_cut(env);
 	case SNAG_COMMAND_SWEEP_THREADS:
-		return sweep_threads(env, arg0);
+		return SWEEP_BATCH(sweep_slot, env, arg0);
+	case SNAG_COMMAND_SWEEP_CALLS:
+		return SWEEP_BATCH(sweep_call_book, env, arg0);
+	case SNAG_COMMAND_SWEEP_EXCHANGES:
+		return SWEEP_BATCH(sweep_exchange, env, arg0);
 	case SNAG_COMMAND_SWEEP_CPU:
 		return sweep_cpu(env, arg0);
 	case SNAG_COMMAND_DESCRIBE:

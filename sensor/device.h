@@ -24,4 +24,11 @@ struct snag_hello {
 #define SNAG_IOCTL_VERSION _IOR(0xb7, 0x51, struct snag_hello)
 #define SNAG_IOCTL_COMMAND _IOW(0xb7, 0x52, struct snag_command)
 
+struct snag_symbol {
+	__u64 address; /* from a site record */
+	char name[SNAG_SYMBOL_LEN]; /* as the kernel prints it in a stack trace */
+};
+
+#define SNAG_IOCTL_SYMBOL _IOWR(0xb7, 0x53, struct snag_symbol)
+
 #endif

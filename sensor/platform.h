@@ -30,6 +30,9 @@ SENSOR_FN __u16 *env_slot_number(snag_env env, __u32 tid); /* index + 1, or 0 */
 SENSOR_FN __u64 *env_name_cell(snag_env env, __u32 cell);
 SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell);
 SENSOR_FN union snag_snapshot *env_snapshot(snag_env env);
+/* Also NULL unless the reader has asked for system calls. */
+SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index);
+SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell);
 
 /* Atomic, and used only when a thread comes or goes. Of two racers, one gets false. */
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid);

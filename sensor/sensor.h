@@ -13,7 +13,9 @@
 #include "block.h"
 #include "context.h"
 #include "control.h"
+#include "sites.h"
 #include "switch.h"
+#include "syscalls.h"
 #include "threads.h"
 #include "waking.h"
 

@@ -14,10 +14,17 @@
 	  table, (slot)->self.tid, (slot)->born_ns }
 /* clang-format on */
 
-SENSOR_FN struct snag_slot *slot_of(snag_env env, __u32 tid)
+/* The index + 1, or 0 for a thread that is not tracked. */
+SENSOR_FN __u32 slot_number(snag_env env, __u32 tid)
 {
 	__u16 *entry = env_slot_number(env, tid);
-	__u32 number = entry ? sensor_load(*entry) : 0;
+
+	return entry ? sensor_load(*entry) : 0;
+}
+
+SENSOR_FN struct snag_slot *slot_of(snag_env env, __u32 tid)
+{
+	__u32 number = slot_number(env, tid);
 
 	return number ? env_slot(env, number - 1) : NULL;
 }
@@ -84,6 +91,10 @@ SENSOR_FN bool slot_send_thread(snag_env env, const struct snag_slot *slot)
 	record->role = slot->role;
 	record->flags = (slot->self.flags & PF_KTHREAD ? SNAG_THREAD_KERNEL : 0) |
 			(slot->life == SNAG_LIFE_EXITED ? SNAG_THREAD_EXITED : 0);
+	kread(&record->user_ticks, &slot_task(slot)->utime);
+	kread(&record->system_ticks, &slot_task(slot)->stime);
+	record->burst_ns = slot->burst_ns;
+	record->rested_run_ns = slot->rested_run_ns;
 	env_commit(env, record);
 	return true;
 }
@@ -116,6 +127,8 @@ SENSOR_FN void slot_reset(struct snag_slot *slot, struct task_struct *task)
 	sensor_clear(&slot->found);
 	slot->book.spills = 0;
 	slot->switches = 0;
+	slot->burst_ns = 0;
+	slot->rested_run_ns = 0;
 	slot->taken_cpu = SNAG_NO_CPU;
 	task_identify(task, &slot->self);
 	slot->task = (unsigned long)task;

@@ -89,6 +89,9 @@ SENSOR_FN const char *unix_path(struct unix_address *address)
 	return (const char *)&address->name + sizeof(__u16);
 }
 
+#define SNAG_SERVICE_SIDE 3U
+
+/* A hash, whose low bits are the side. */
 SENSOR_FN __u32 endpoint_service(const struct snag_endpoint *end)
 {
 	__u64 hash = hash_step(end->side, (__u32)end->family << 16 | end->type);
@@ -107,7 +110,7 @@ SENSOR_FN __u32 endpoint_service(const struct snag_endpoint *end)
 		sensor_for(i, 4)
 			hash = hash_step(hash, (__u64)end->local[i] << 16 | end->local_port);
 	}
-	return hash;
+	return (hash & ~SNAG_SERVICE_SIDE) | end->side;
 }
 
 SENSOR_FN __u64 sock_inode(struct sock *sk)

@@ -19,6 +19,9 @@
 #define SNAG_CPU_CELLS 6
 #define SNAG_WAKE_CELLS 5
 #define SNAG_IO_CELLS SNAG_MAX_CELLS
+#define SNAG_CALL_CELLS 16
+#define SNAG_BYTE_CELLS 10
+#define SNAG_PEER_CELLS 6
 
 struct snag_cell {
 	struct snag_key key;
@@ -27,6 +30,7 @@ struct snag_cell {
 	__u32 serial; /* 0 until first used */
 	__u32 stamp; /* the book's `seq` at the last change */
 	__u32 weight; /* what it gained since it was last swept */
+	__u32 tails[SNAG_TAILS];
 };
 
 /* The bookkeeping of some tables that have one writer. */
@@ -63,7 +67,8 @@ struct snag_call {
 	__u8 shape;
 	__u8 kind;
 	__u8 op;
-	__u8 other_fd;
+	__u8 other_fd : 7;
+	__u8 counts_messages : 1; /* in its result, and not bytes */
 };
 
 enum snag_life {
@@ -81,6 +86,8 @@ struct snag_slot {
 	__u64 since_ns;
 	__u64 ran_ns; /* last switch in */
 	__u64 total_ns[SNAG_NR_STATES];
+	__u64 burst_ns;
+	__u64 rested_run_ns;
 	struct snag_key wait; /* its `state` is the thread's */
 	struct snag_key other_end; /* the pipe of a call that has two files */
 	struct snag_call restartable;
@@ -102,6 +109,28 @@ struct snag_slot {
 	struct snag_cell cpu[SNAG_CPU_CELLS];
 	struct snag_cell wakes[SNAG_WAKE_CELLS];
 } __attribute__((aligned(64)));
+
+/* The system calls of the thread in the slot of the same index. They exist only on request. */
+struct snag_call_book {
+	struct snag_book book;
+	__u64 born_ns; /* the slot's, or the tables are an earlier tenant's */
+	__u64 entered_ns; /* 0 outside a call */
+	struct snag_key file; /* of the call that is being counted */
+	struct snag_cell calls[SNAG_CALL_CELLS];
+	struct snag_cell bytes[SNAG_BYTE_CELLS];
+	struct snag_cell exchanges[SNAG_PEER_CELLS];
+} __attribute__((aligned(64)));
+
+/* A request that awaits its response. Whoever uses the socket writes; a race costs a sample. */
+struct snag_exchange {
+	__u64 inode; /* 0 if there is none */
+	__u64 since_ns;
+	__u64 swept_ns; /* the sweep's: it has booked the time up to this */
+	__u32 service;
+	__u32 tid;
+	__u32 fd;
+	__u32 reserved;
+};
 
 struct snag_stint {
 	__u64 from_ns;
@@ -136,6 +165,7 @@ struct snag_cpu {
 	__u64 losses[SNAG_NR_LOSSES];
 	struct snag_io_table queued;
 	struct snag_io_table done;
+	__u64 frames[SNAG_SITE_FRAMES];
 } __attribute__((aligned(64)));
 
 /* An I/O between submission and completion. Collisions cost a latency sample. */
@@ -158,6 +188,7 @@ struct snag_shared {
 union snag_snapshot {
 	struct snag_slot slot;
 	struct snag_io_table io;
+	struct snag_call_book calls;
 };
 
 /* A sleeping thread's system call, as its saved registers give it. */

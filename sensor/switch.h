@@ -8,7 +8,7 @@
 
 #include "classify.h"
 #include "context.h"
-#include "slots.h"
+#include "sites.h"
 
 /* For a task that the hook was given, and that is therefore safe to read directly. */
 SENSOR_FN void task_copy(const struct task_struct *task, struct snag_task *out)
@@ -158,8 +158,16 @@ SENSOR_FN void switch_in(snag_env env, struct snag_slot *slot, __u64 now_ns)
 	book_close(&slot->book);
 }
 
-/* A preempted thread is runnable whatever its state field says. */
-SENSOR_FN void switch_out(snag_env env, struct snag_slot *slot, struct task_struct *prev,
+SENSOR_FN void end_burst(struct snag_slot *slot)
+{
+	__u64 run_ns = slot->total_ns[SNAG_STATE_RUN] - slot->rested_run_ns;
+
+	slot->burst_ns += run_ns & mask_if_negative(SNAG_BURST_NS - 1 - run_ns);
+	slot->rested_run_ns += run_ns;
+}
+
+/* A preempted thread is runnable whatever its state field says. True if its site is wanted. */
+SENSOR_FN bool switch_out(snag_env env, struct snag_slot *slot, struct task_struct *prev,
 			  bool preempted, const struct task_struct *next, __u64 now_ns)
 {
 	__u32 raw = preempted ? 0 : task_raw_state(prev);
@@ -167,7 +175,7 @@ SENSOR_FN void switch_out(snag_env env, struct snag_slot *slot, struct task_stru
 	if (raw & TASK_DEAD) {
 		/* Its exit hook came before it was enrolled, or was missed. */
 		slot_retire(env, slot->self.tid);
-		return;
+		return false;
 	}
 	book_open(&slot->book);
 	slot_advance(slot, SNAG_STATE_RUN, now_ns);
@@ -175,30 +183,36 @@ SENSOR_FN void switch_out(snag_env env, struct snag_slot *slot, struct task_stru
 	if (raw) {
 		slot->taken_cpu = SNAG_NO_CPU;
 		classify_sleep(env, slot, prev, raw, true);
+		if (slot->wait.state == SNAG_STATE_SLEEP)
+			end_burst(slot);
 	} else {
 		slot->taken_cpu = env_cpu_id();
 		task_copy(next, &slot->taker);
 		slot_enter(slot, SNAG_STATE_RUNQUEUE);
 	}
 	book_close(&slot->book);
+	return key_lacks_site(&slot->wait);
 }
 
-SENSOR_FN void sensor_switch(snag_env env, struct task_struct *prev, bool preempted,
+/* If this gives true, the platform fills site_frames() and calls sensor_note_site(). */
+SENSOR_FN bool sensor_switch(snag_env env, struct task_struct *prev, bool preempted,
 			     struct task_struct *next)
 {
 	struct snag_cpu *cpu = this_cpu_state(env);
 	__u64 now_ns = env_now();
+	bool wants_site = false;
 	struct snag_slot *slot;
 
 	if (!cpu)
-		return;
+		return false;
 	cpu_end_stint(cpu, prev, now_ns);
 	slot = slot_of_task(env, prev);
 	if (slot)
-		switch_out(env, slot, prev, preempted, next, now_ns);
+		wants_site = switch_out(env, slot, prev, preempted, next, now_ns);
 	slot = slot_of_task(env, next);
 	if (slot)
 		switch_in(env, slot, now_ns);
+	return wants_site;
 }
 
 #endif

@@ -17,6 +17,7 @@
  * rate. Heavy newcomers get half; the rest is kept for making coarse cells.
  */
 #define SNAG_MAX_SPILLS 16
+#define SNAG_MAX_RECENT_SPILLS 4096
 #define SNAG_PINNED_WEIGHT (1U << 30)
 
 /* A table as its users see it. Always a local, which the compiler dissolves. */
@@ -71,6 +72,19 @@ SENSOR_FN __u32 amount_weight(__u64 amount)
 	return amount < SNAG_PINNED_WEIGHT ? amount + 1 : SNAG_PINNED_WEIGHT;
 }
 
+SENSOR_FN void tails_add(__u32 *tails, __u64 ns)
+{
+	__u64 bound_ns = SNAG_FIRST_TAIL_NS;
+	__u32 i;
+
+	if (ns < bound_ns)
+		return;
+	sensor_for(i, SNAG_TAILS) {
+		tails[i] += mask_if_negative(bound_ns - 1 - ns) & 1;
+		bound_ns *= 10;
+	}
+}
+
 SENSOR_FN void cell_add(struct snag_cell *cell, const struct snag_book *book, __u64 amount)
 {
 	__u32 weight = cell_weight(cell, book) + amount_weight(amount);
@@ -78,6 +92,7 @@ SENSOR_FN void cell_add(struct snag_cell *cell, const struct snag_book *book, __
 	cell->weight = weight < SNAG_PINNED_WEIGHT ? weight : SNAG_PINNED_WEIGHT;
 	cell->amount += amount;
 	cell->count++;
+	tails_add(cell->tails, amount);
 	cell->stamp = book->seq;
 }
 
@@ -96,6 +111,7 @@ SENSOR_FN bool cell_send(snag_env env, const struct snag_tally *tally, const str
 	record->serial = cell->serial;
 	record->table = tally->table;
 	record->cell = index;
+	__builtin_memcpy(record->tails, cell->tails, sizeof(record->tails));
 	env_commit(env, record);
 	return true;
 }
@@ -157,6 +173,21 @@ SENSOR_FN __u64 tally_lightest(const struct snag_tally *tally)
 	return lightest;
 }
 
+/* The same form, for the cell that has gone unchanged for longest. */
+SENSOR_FN __u64 tally_stalest(const struct snag_tally *tally)
+{
+	__u64 stalest = 0, has_news;
+	__u32 i;
+
+	sensor_for(i, tally->size - 1) {
+		__u64 rank = (__u64)(__u32)(tally->book->seq - tally->cells[i].stamp) << 8 | i;
+
+		stalest += (rank - stalest) & mask_if_negative(stalest - rank);
+	}
+	has_news = stalest >> 8 < (__u32)(tally->book->seq - sensor_load(tally->book->swept));
+	return has_news << 8 | (stalest & 0xff);
+}
+
 /* Hands a cell to a new key, having sent out its news. NULL if the ring is full. */
 SENSOR_FN struct snag_cell *tally_replace(snag_env env, const struct snag_tally *tally,
 					  __u64 lightest, const struct snag_key *key)
@@ -176,6 +207,7 @@ SENSOR_FN struct snag_cell *tally_replace(snag_env env, const struct snag_tally 
 	cell->amount = 0;
 	cell->count = 0;
 	cell->weight = 0;
+	sensor_clear(&cell->tails);
 	cell->serial++;
 	return cell;
 }
@@ -248,6 +280,24 @@ SENSOR_FN void tally_add_new(snag_env env, const struct snag_tally *tally, struc
 	cell_add(cell, tally->book, amount);
 	if (!exact)
 		cell->weight = SNAG_PINNED_WEIGHT;
+}
+
+/* For keys that cannot be merged: keeps those in use, within a larger allowance of spills. */
+SENSOR_FN void tally_add_recent(snag_env env, const struct snag_tally *tally,
+				const struct snag_key *key, __u64 amount)
+{
+	struct snag_cell *cell = NULL;
+
+	book_open(tally->book);
+	if (!tally_add_known(tally, key, amount)) {
+		if (book_spills(tally->book) < SNAG_MAX_RECENT_SPILLS)
+			cell = tally_replace(env, tally, tally_stalest(tally), key);
+		if (cell)
+			cell_add(cell, tally->book, amount);
+		else
+			tally_add_rest(env, tally, amount);
+	}
+	book_close(tally->book);
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "classify.h"
 #include "slots.h"
+#include "syscalls.h"
 
 /* A thread may have been adopted as a waker before it was known to be a target. */
 SENSOR_FN void slot_promote(struct snag_slot *slot, __u32 role)
@@ -91,6 +92,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 	if (!slot || old_tid == current_tid())
 		return;
 	role = slot->role;
+	call_book_finish(env, old_tid);
 	slot_retire(env, old_tid);
 	if (!slot_create(env, env_current(), role, SNAG_LIFE_LIVE, SNAG_STATE_RUN))
 		slot_promote(slot_of(env, current_tid()), role);
@@ -99,6 +101,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 /* The exiting thread's own context, before its parent is told. */
 SENSOR_FN void sensor_exit(snag_env env)
 {
+	call_book_finish(env, current_tid());
 	slot_retire(env, current_tid());
 }
 

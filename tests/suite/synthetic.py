@@ -59,30 +59,33 @@ class Synthetic:
         for tick, run, queue in self.each_tick(run_ms, queue_ms) if role != "bystander" else ():
             if alive is None or tick - 1 in alive:
                 self.add("state_rows", tick, thread, int(run * 1e6), int(queue * 1e6),
-                         int((1000 - run - queue) * 1e6), 0, 0)
+                         int((1000 - run - queue) * 1e6), 0, 0, None, 0)
         return thread
 
     def resource(self, kind, name, side="none", disk=None):
         service = name if side != "none" else None
-        return self.add("resources", None, kind, name, 0, None, service, word("side", side), disk)
+        return self.add("resources", None, kind, name, 0, None, service, word("side", side), disk,
+                        None, None, None)
 
     def wait(self, thread, kind, resource, ms, count=100, waker=None, how="thread", op="none",
              state="sleep"):
         for tick, time, number in self.each_tick(ms, count):
             if time:
                 self.add("wait_rows", tick, thread, word("state", state), word("kind", kind),
-                         word("op", op), resource, waker, word("how", how), int(time * 1e6), number)
+                         word("op", op), resource, waker, word("how", how), int(time * 1e6), number,
+                         0, 0, 0, 0)
 
     def queued(self, thread, cpu, holder, ms, count=100):
         for tick, time, number in self.each_tick(ms, count):
             if time:
-                self.add("cpu_rows", tick, thread, cpu, holder, int(time * 1e6), number)
+                self.add("cpu_rows", tick, thread, cpu, holder, int(time * 1e6), number,
+                         0, 0, 0, 0)
 
     def io(self, thread, disk, requests, latency_ms=1):
         for tick, number, latency in self.each_tick(requests, latency_ms):
             if number:
                 self.add("io_rows", tick, thread, disk, word("op", "write"), 8 * number, number,
-                         int(number * latency * 1e6), number)
+                         int(number * latency * 1e6), number, 0, 0, 0, 0)
 
     def close(self):
         with contextlib.closing(self.db):

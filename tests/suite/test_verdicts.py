@@ -82,7 +82,7 @@ class Verdicts(Case):
     def test_quota_whose_time_is_undercounted(self):
         self.contended()
         ours, others = (self.made.resource("cgroup", name) for name in ("/ours", "/others"))
-        self.made.add("quota_members", ours, 100)
+        self.made.add("cgroup_members", ours, 100)
         for tick in SLOW:
             self.made.add("throttle_rows", tick + 1, ours, 80_000_000, 10)
             self.made.add("throttle_rows", tick + 1, others, 900_000_000, 10)

@@ -14,7 +14,7 @@ int bench_set_up(void **state)
 	fake_command(SNAG_COMMAND_ALLOW, 2);
 	recording = recording_create(NULL, false);
 	writer = writer_open(recording);
-	ledger = ledger_new(writer, NULL, NULL);
+	ledger = ledger_new(writer, &(struct inquiries){ 0 });
 	return 0;
 }
 
@@ -37,7 +37,7 @@ void bench_sweep(void)
 	for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
 		assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_CPU, cpu), 0);
 	fake_drain(ledger_take, ledger);
-	assert_int_equal(ledger_close_interval(ledger, 0), 0);
+	assert_int_equal(ledger_close_interval(ledger, 0, false), 0);
 }
 
 void bench_interval(void)

@@ -46,6 +46,8 @@ static struct {
 	struct snag_shared shared;
 	struct snag_cpu cpus[FAKE_CPUS];
 	struct snag_slot slots[FAKE_SLOTS];
+	struct snag_call_book call_books[FAKE_SLOTS];
+	struct snag_exchange exchanges[SNAG_EXCHANGE_CELLS];
 	union snag_snapshot snapshot;
 	bool taken[FAKE_SLOTS], claimed[FAKE_TIDS];
 	__u16 numbers[FAKE_TIDS];
@@ -112,6 +114,16 @@ SENSOR_FN struct snag_flight *env_flight(snag_env env, __u32 cell)
 SENSOR_FN union snag_snapshot *env_snapshot(snag_env env)
 {
 	return &world->snapshot;
+}
+
+SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
+{
+	return index < FAKE_SLOTS ? &world->call_books[index] : NULL;
+}
+
+SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
+{
+	return &world->exchanges[cell];
 }
 
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)

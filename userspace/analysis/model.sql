@@ -15,7 +15,7 @@ SELECT id, type, name, pid, detail, service, side, disk FROM resources ORDER BY 
 -- name: members
 SELECT DISTINCT epoll, resource FROM epoll_members;
 -- name: quotas
-SELECT DISTINCT cgroup, pid FROM quota_members;
+SELECT DISTINCT cgroup, pid FROM cgroup_members;
 -- name: losses
 SELECT reason, total(count) FROM loss_rows GROUP BY reason;
 

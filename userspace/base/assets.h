@@ -6,6 +6,7 @@
 /* clang-format off */
 #define ASSETS(X)					\
 	X(bpf_object, "snag.bpf.o")			\
+	X(system_calls, "system_calls.txt")		\
 	X(schema_sql, "userspace/store/schema.sql")	\
 	X(views_sql, "userspace/store/views.sql")	\
 	X(writer_sql, "userspace/store/writer.sql")	\

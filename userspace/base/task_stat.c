@@ -5,6 +5,7 @@
 
 #include "clock.h"
 #include "files.h"
+#include "text.h"
 
 #define PF_KTHREAD 0x200000
 
@@ -32,6 +33,19 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->threads = (int)fields[THREADS];
 	stat->cpu = (int)fields[PROCESSOR];
 	stat->run_ns = (fields[UTIME] + fields[STIME]) * tick_ns;
+	stat->system_ns = fields[STIME] * tick_ns;
 	stat->start_ns = fields[START] * tick_ns;
 	return true;
+}
+
+long long read_status_number(int id, const char *name)
+{
+	AUTO_FREE char *text = read_text("/proc/%d/status", id);
+	AUTO_FREE char *label = format("%s:\t", name);
+
+	for_each_line(line, text) {
+		if (starts_with(line, label))
+			return strtoll(strrchr(line, '\t'), NULL, 10);
+	}
+	return -1;
 }

@@ -14,10 +14,13 @@ struct task_stat {
 	int threads;
 	int cpu; /* where it last ran */
 	int64_t run_ns; /* to a clock tick */
+	int64_t system_ns; /* a part of that */
 	int64_t start_ns;
 };
 
 /* Of one thread or, with a tid of 0, of the whole process. False if it is gone. */
 bool read_task_stat(int pid, int tid, struct task_stat *stat);
+/* The last number of a line of /proc/ID/status, such as "Tgid". -1 if there is none. */
+long long read_status_number(int id, const char *name);
 
 #endif

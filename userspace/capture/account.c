@@ -34,6 +34,8 @@ struct account *account_new(const struct snag_thread_record *record)
 	struct account *account = xcalloc(1, sizeof(*account));
 
 	account->booked_to_ns = (int64_t)record->born_ns;
+	account->booked_user_ticks = record->user_ticks;
+	account->booked_system_ticks = record->system_ticks;
 	return account;
 }
 
@@ -95,8 +97,7 @@ void account_add(struct account *account, enum snag_table table, const struct wa
 
 	arr_each(pending, account->pending) {
 		if (pending->table == table && !memcmp(&pending->on, on, sizeof(*on))) {
-			pending->gain.amount += gain->amount;
-			pending->gain.count += gain->count;
+			gain_add(&pending->gain, gain);
 			return;
 		}
 	}
@@ -107,13 +108,24 @@ void account_end_wait(struct account *account, const struct snag_wait_end_record
 		      const struct wait_row *wait)
 {
 	struct long_wait *found = find_long_wait(account, (int64_t)record->since_ns);
+	row_id known = found ? found->on.resource : 0;
 
 	if (!found)
 		found = add_long_wait(account, (int64_t)record->since_ns);
 	found->on = *wait;
+	found->on.resource = wait->resource ?: known;
 	found->until_ns = (int64_t)record->until_ns;
 	found->ended = true;
 	account->heard = true;
+}
+
+void account_name_wait(struct account *account, row_id resource)
+{
+	struct long_wait *open = find_long_wait(account, (int64_t)account->latest.since_ns);
+
+	account->latest_wait.resource = resource;
+	if (open)
+		open->on.resource = resource;
 }
 
 /* Makes the long waits agree with what the thread was last seen to do. */
@@ -182,6 +194,44 @@ static void book_states(struct account *account, int64_t to_ns, int64_t ns[SNAG_
 	account->booked_to_ns = to_ns;
 }
 
+/* The kernel samples the split at its own ticks. Without one, the thread's whole life tells. */
+static int64_t book_system(struct account *account, int64_t run_ns)
+{
+	const struct snag_thread_record *latest = &account->latest;
+	int64_t user = (int64_t)(latest->user_ticks - account->booked_user_ticks);
+	int64_t system = (int64_t)(latest->system_ticks - account->booked_system_ticks);
+
+	account->booked_user_ticks = latest->user_ticks;
+	account->booked_system_ticks = latest->system_ticks;
+	if (user <= 0 && system <= 0) {
+		user = (int64_t)latest->user_ticks;
+		system = (int64_t)latest->system_ticks;
+	}
+	if (user < 0 || system < 0 || (!user && !system))
+		return run_ns ? -1 : 0;
+	return (int64_t)((double)run_ns * (double)system / ((double)user + (double)system));
+}
+
+static int64_t book_burst(struct account *account, int64_t run_ns)
+{
+	const struct snag_thread_record *latest = &account->latest;
+	int64_t open_ns = account->booked_ns[SNAG_STATE_RUN] - (int64_t)latest->rested_run_ns;
+	int64_t total_ns =
+		(int64_t)latest->burst_ns + (open_ns >= (int64_t)SNAG_BURST_NS ? open_ns : 0);
+	int64_t ns = MIN(MAX(total_ns - account->booked_burst_ns, 0), run_ns);
+
+	account->booked_burst_ns += ns;
+	return ns;
+}
+
+static void count_tails(struct gain *gain, int64_t ns)
+{
+	int64_t bound_ns = SNAG_FIRST_TAIL_NS;
+
+	for (int i = 0; i < SNAG_TAILS; i++, bound_ns *= 10)
+		gain->tails[i] = ns >= bound_ns;
+}
+
 static void amend_pieces(struct long_wait *wait, struct writer *writer)
 {
 	arr_each(piece, wait->pieces) {
@@ -196,18 +246,19 @@ static void amend_pieces(struct long_wait *wait, struct writer *writer)
 static void book_piece(struct account *account, struct long_wait *wait, struct writer *writer,
 		       int64_t to_ns)
 {
-	struct gain gain = { MAX(MIN(wait->until_ns, to_ns) - wait->booked_to_ns, 0),
-			     !wait->counted };
+	struct gain gain = { .amount = MAX(MIN(wait->until_ns, to_ns) - wait->booked_to_ns, 0),
+			     .count = !wait->counted };
 
 	wait->booked_to_ns += gain.amount;
+	if (gain.amount && wait->until_ns <= to_ns)
+		count_tails(&gain, wait->until_ns - wait->since_ns);
 	if (!writer || (!gain.amount && !gain.count))
 		return;
 	wait->counted = true;
 	if (wait->ended) {
 		account_add(account, SNAG_TABLE_WAITS, &wait->on, &gain);
 	} else {
-		struct piece piece = { .row = writer_wait(writer, account->row, &wait->on,
-							  gain.amount, gain.count) };
+		struct piece piece = { .row = writer_wait(writer, account->row, &wait->on, &gain) };
 
 		arrput(wait->pieces, piece);
 	}
@@ -224,21 +275,6 @@ static void book_long_waits(struct account *account, struct writer *writer, int6
 		amend_pieces(wait, writer);
 		if (wait->until_ns <= to_ns)
 			arrdelswap(account->long_waits, i);
-	}
-}
-
-static void write_pending(const struct account *account, struct writer *writer)
-{
-	arr_each(pending, account->pending) {
-		const struct gain *gain = &pending->gain;
-
-		if (pending->table == SNAG_TABLE_WAITS)
-			writer_wait(writer, account->row, &pending->on, gain->amount, gain->count);
-		else if (pending->table == SNAG_TABLE_CPU)
-			writer_cpu_wait(writer, account->row, &pending->on, gain->amount,
-					gain->count);
-		else
-			writer_wakes(writer, account->row, &pending->on, gain->count);
 	}
 }
 
@@ -277,22 +313,26 @@ static bool book_spell(struct account *account, struct writer *writer, int64_t s
 bool account_close(struct account *account, struct writer *writer, int64_t from_ns, int64_t to_ns)
 {
 	int64_t exit_ns = has_exited(account) ? (int64_t)account->latest.since_ns : INT64_MAX;
-	int64_t ns[SNAG_NR_STATES];
+	struct state_row states;
 
 	/* It may have been born after the cut. */
 	if (account->booked_to_ns > to_ns)
 		return false;
 	exit_ns = MAX(exit_ns, account->booked_to_ns);
 	reconcile_long_waits(account, to_ns);
-	book_states(account, MIN(to_ns, exit_ns), ns);
-	if (writer && book_spell(account, writer, to_ns - from_ns, ns))
+	book_states(account, MIN(to_ns, exit_ns), states.ns);
+	states.system_ns = book_system(account, states.ns[SNAG_STATE_RUN]);
+	states.burst_ns = book_burst(account, states.ns[SNAG_STATE_RUN]);
+	if (writer && book_spell(account, writer, to_ns - from_ns, states.ns))
 		return false;
 	book_long_waits(account, writer, to_ns);
 	if (writer) {
 		if (account->spell)
 			writer_end_spell(writer, account->spell);
-		writer_states(writer, account->row, ns);
-		write_pending(account, writer);
+		writer_states(writer, account->row, &states);
+		arr_each(pending, account->pending)
+			writer_tally(writer, pending->table, account->row, &pending->on,
+				     &pending->gain);
 	}
 	arrfree(account->pending);
 	account->spell = 0;

@@ -13,7 +13,7 @@
 #include "cells.h"
 #include "store/writer.h"
 
-#define NR_THREAD_TABLES (SNAG_TABLE_WAKES + 1)
+#define NR_THREAD_TABLES SNAG_TABLE_IO_QUEUED
 
 struct account {
 	row_id row;
@@ -22,12 +22,16 @@ struct account {
 	bool heard; /* in this interval */
 	int64_t booked_to_ns;
 	int64_t booked_ns[SNAG_NR_STATES];
+	int64_t booked_burst_ns;
+	uint64_t booked_user_ticks, booked_system_ticks;
 	row_id spell;
 	enum snag_state spell_state;
 	struct seen_cell *cells[NR_THREAD_TABLES];
 	struct pending *pending;
 	struct long_wait *long_waits;
 	int64_t last_long_wait_ns; /* when the newest one began */
+	struct snag_key client; /* the server's socket on which it last waited */
+	int64_t examined_ns; /* when the last wait began that was looked into */
 };
 
 struct account *account_new(const struct snag_thread_record *record);
@@ -42,6 +46,9 @@ void account_add(struct account *account, enum snag_table table, const struct wa
 		 const struct gain *gain);
 void account_end_wait(struct account *account, const struct snag_wait_end_record *record,
 		      const struct wait_row *wait);
+
+/* Gives the present wait a resource that the sensor could not see. */
+void account_name_wait(struct account *account, row_id resource);
 
 /* Books the interval between two cuts, or with no writer skips it. True once the thread is over. */
 bool account_close(struct account *account, struct writer *writer, int64_t from_ns, int64_t to_ns);

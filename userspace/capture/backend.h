@@ -13,6 +13,7 @@ struct backend_options {
 	const char *name; /* NULL for the first that works */
 	const char *module_path; /* NULL to look in the usual places */
 	bool verbose;
+	bool syscalls; /* hook every system call of the targets */
 };
 
 /* The first member of each backend's own struct. */
@@ -33,6 +34,8 @@ struct backend_ops {
 	int (*enrol)(struct backend *backend, const int *pids, size_t count, enum snag_role role);
 	/* NULL for a sensor in the kernel. Gives the time at which it next wants to be called. */
 	int64_t (*sample)(struct backend *backend);
+	/* NULL for the sampler. Gives a return address as the kernel prints it, or NULL. */
+	char *(*name_address)(struct backend *backend, uint64_t address);
 	int (*drain)(struct backend *backend, record_fn take, void *context);
 	void (*close)(struct backend *backend);
 };

@@ -17,8 +17,9 @@ struct bpf_sensor {
 	struct bpf_object *object;
 	int *links;
 	int command_fd;
-	struct bpf_link *enroller;
+	struct bpf_link *enroller, *namer;
 	struct ring ring;
+	bool syscalls;
 };
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
@@ -27,6 +28,8 @@ static const char *const hooks[] = {
 	"on_switch",	   "on_exit",	       "on_exec",	  "on_fork",	      "on_rename",
 	"on_waking",	   "on_rq_complete",   "on_bio_complete",
 };
+
+static const char *const call_hooks[] = { "on_sys_exit", "on_sys_enter" };
 
 /* The hard interrupts from which threads get woken. Only the first is traced everywhere. */
 static const char *const interrupts[] = { "irq_handler", "irq_work", "call_function_single",
@@ -76,13 +79,16 @@ static int attach_all(struct bpf_sensor *sensor)
 	}
 	for (size_t i = 0; !err && i < ARRAY_SIZE(hooks); i++)
 		err = attach(sensor, hooks[i], NULL);
+	for (size_t i = 0; !err && sensor->syscalls && i < ARRAY_SIZE(call_hooks); i++)
+		err = attach(sensor, call_hooks[i], NULL);
 	/* The kernel refuses a program that reads more arguments than the tracepoint has. */
 	if (!err && attach(sensor, "on_queue_and_bio", "block_bio_queue"))
 		err = attach(sensor, "on_bio", "block_bio_queue");
 	if (err)
 		return bpf_fail("attach to a tracepoint", -err);
 	sensor->enroller = bpf_program__attach_iter(program(sensor, "enrol"), NULL);
-	return sensor->enroller ? 0 : bpf_fail("attach the task iterator", errno);
+	sensor->namer = bpf_program__attach_iter(program(sensor, "name_address"), NULL);
+	return sensor->enroller && sensor->namer ? 0 : bpf_fail("attach the task iterator", errno);
 }
 
 static int run_program_on(int fd, const void *arguments, size_t size)
@@ -111,6 +117,22 @@ static int prepare_storage(struct bpf_sensor *sensor, int cpus)
 	return result;
 }
 
+static void size_map(const struct bpf_sensor *sensor, const char *name, __u32 entries)
+{
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(sensor->object, name), entries);
+}
+
+static void fit_object(const struct bpf_sensor *sensor, int cpus)
+{
+	size_map(sensor, "cpus", cpus);
+	for (size_t i = 0; i < ARRAY_SIZE(call_hooks); i++)
+		bpf_program__set_autoload(program(sensor, call_hooks[i]), sensor->syscalls);
+	if (sensor->syscalls) {
+		size_map(sensor, "call_books", SNAG_MAX_THREADS);
+		size_map(sensor, "open_exchanges", SNAG_EXCHANGE_CELLS);
+	}
+}
+
 static int load(struct bpf_sensor *sensor)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "snag");
@@ -124,7 +146,7 @@ static int load(struct bpf_sensor *sensor)
 					      asset_bpf_object_end - asset_bpf_object, &options);
 	if (!sensor->object)
 		return bpf_fail("open the BPF object", errno);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(sensor->object, "cpus"), cpus);
+	fit_object(sensor, cpus);
 	if (bpf_object__load(sensor->object))
 		return bpf_fail("load the BPF programs", errno);
 	sensor->command_fd = bpf_program__fd(program(sensor, "command"));
@@ -153,6 +175,7 @@ static void bpf_close(struct backend *backend)
 	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
 
 	ring_unmap(&sensor->ring);
+	bpf_link__destroy(sensor->namer);
 	bpf_link__destroy(sensor->enroller);
 	while (arrlen(sensor->links))
 		close(arrpop(sensor->links));
@@ -166,6 +189,7 @@ static struct backend *bpf_open(const struct backend_options *options)
 	struct bpf_sensor *sensor = xcalloc(1, sizeof(*sensor));
 
 	sensor->backend.ops = &bpf_backend;
+	sensor->syscalls = options->syscalls;
 	bpf_listen(options->verbose);
 	if (load_with_memlock_lifted(sensor) ||
 	    ring_map(&sensor->ring, map_fd(sensor, "ring"), SNAG_RING_BYTES) ||
@@ -222,6 +246,20 @@ static int bpf_enrol(struct backend *backend, const int *pids, size_t count, enu
 	return err;
 }
 
+/* Reading one byte stops the walk at the first task, and the second read takes the rest. */
+static char *bpf_name_address(struct backend *backend, uint64_t address)
+{
+	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
+	AUTO_CLOSE int walk = bpf_iter_create(bpf_link__fd(sensor->namer));
+	char name[SNAG_SYMBOL_LEN] = "";
+	__u32 only = 0;
+
+	if (bpf_map_update_elem(map_fd(sensor, "asked_address"), &only, &address, 0) ||
+	    read(walk, name, 1) != 1 || read(walk, name + 1, sizeof(name) - 2) < 0)
+		return NULL;
+	return xstrdup(name);
+}
+
 static int bpf_drain(struct backend *backend, record_fn take, void *context)
 {
 	return ring_drain(&((struct bpf_sensor *)backend)->ring, take, context);
@@ -235,6 +273,7 @@ const struct backend_ops bpf_backend = {
 	.open = bpf_open,
 	.command = bpf_command,
 	.enrol = bpf_enrol,
+	.name_address = bpf_name_address,
 	.drain = bpf_drain,
 	.close = bpf_close,
 };

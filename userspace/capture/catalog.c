@@ -3,9 +3,11 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/files.h"
 #include "names.h"
 #include "store/words.h"
+#include "symbols.h"
+#include "volumes.h"
 
 #define COMFORTABLE_SIZE (2UL * SNAG_NAME_CELLS)
 
@@ -20,6 +22,7 @@ struct object {
 	struct resource_row names; /* no name yet for an object that the sensor did not name */
 	row_id row;
 	int64_t used; /* the catalog's age then */
+	int tid, fd; /* through which it was named */
 	uint16_t cell;
 };
 
@@ -28,27 +31,38 @@ struct catalog {
 	struct object *objects;
 	struct object_key tenants[SNAG_NAME_CELLS]; /* what the sensor will not name again */
 	int64_t age;
+	struct volumes volumes;
+	struct symbols symbols;
+	address_fn name_address;
+	void *context;
 };
 
-struct catalog *catalog_new(struct writer *writer)
+struct catalog *catalog_new(struct writer *writer, address_fn name_address, void *context)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 
 	catalog->writer = writer;
+	catalog->volumes.writer = writer;
+	catalog->name_address = name_address;
+	catalog->context = context;
 	return catalog;
 }
 
-static void forget_names(struct object *object)
+static void forget_names(struct resource_row *names)
 {
-	free(object->names.name);
-	free(object->names.service);
+	free(names->name);
+	free(names->service);
+	free(names->client);
+	free(names->stack);
 }
 
 void catalog_free(struct catalog *catalog)
 {
 	hm_each(object, catalog->objects)
-		forget_names(object);
+		forget_names(&object->names);
 	hmfree(catalog->objects);
+	volumes_clear(&catalog->volumes);
+	symbols_clear(&catalog->symbols);
 	free(catalog);
 }
 
@@ -70,9 +84,32 @@ static struct object *rename_object(struct catalog *catalog, const struct snag_k
 
 	if (!object->names.name || !names->name || strcmp(object->names.name, names->name) != 0)
 		object->row = 0;
-	forget_names(object);
+	forget_names(&object->names);
 	object->names = *names;
 	return object;
+}
+
+/* An address that has no name is printed as a number, which must not reach the recording. */
+static bool name_frames(struct catalog *catalog, const struct snag_site_name_record *record,
+			struct resource_row *site)
+{
+	AUTO_ARRAY char **functions = NULL;
+	bool named;
+
+	for (size_t i = 0; i < SNAG_SITE_FRAMES && record->frames[i]; i++) {
+		char *name = catalog->name_address(catalog->context, record->frames[i]);
+
+		if (name && strchr(name, '+')) {
+			name[strcspn(name, "+.")] = '\0';
+			arrput(functions, name);
+		} else {
+			free(name);
+		}
+	}
+	named = name_site(functions, site);
+	arr_each(name, functions)
+		free(*name);
+	return named;
 }
 
 void catalog_learn(struct catalog *catalog, const struct snag_name_record *record)
@@ -89,10 +126,15 @@ void catalog_learn(struct catalog *catalog, const struct snag_name_record *recor
 		rename_object(catalog, &lump, &others);
 	} else if (record->header.type == SNAG_RECORD_FILE_NAME) {
 		name_file((const struct snag_file_name_record *)record, &names);
+	} else if (record->header.type == SNAG_RECORD_SITE_NAME) {
+		if (!name_frames(catalog, (const struct snag_site_name_record *)record, &names))
+			return;
 	} else if (!name_shared_futex(&record->key, &names)) {
 		return;
 	}
 	object = rename_object(catalog, &record->key, &names);
+	object->tid = (int)record->header.owner;
+	object->fd = record->fd;
 	object->cell = record->cell % SNAG_NAME_CELLS;
 	catalog->tenants[object->cell] = object->key;
 }
@@ -113,7 +155,8 @@ static const struct {
 	[SNAG_OBJECT_BLOCK_FILE] = { RESOURCE_FILE, "inode ", "", "other files" },
 	[SNAG_OBJECT_EPOLL] = { RESOURCE_EPOLL, "epoll fd ", "", "other epolls", true, true },
 	[SNAG_OBJECT_ANON] = { RESOURCE_ANON, "fd ", "", "other descriptors", true, true },
-	[SNAG_OBJECT_SITE] = { RESOURCE_SITE, "wait site ", "", "other wait sites" },
+	[SNAG_OBJECT_SITE] = { RESOURCE_SITE, NULL, NULL, "an unnamed wait site" },
+	[SNAG_OBJECT_CALL] = { RESOURCE_SYSCALL, NULL, NULL, "other calls", false, true },
 	[SNAG_OBJECT_SEMAPHORE] = { RESOURCE_SEMAPHORE, "semaphore set ", "", "other semaphores",
 				    false, true },
 };
@@ -125,7 +168,9 @@ static void name_by_id(const struct object_key *key, struct resource_row *names)
 
 	names->type = plain->type;
 	names->pid = plain->per_process ? (int)key->space : 0;
-	if (!key->id)
+	if (key->id && key->object == SNAG_OBJECT_CALL)
+		names->name = system_call_name(id, key->space);
+	else if (!key->id || !plain->prefix)
 		names->name = xstrdup(plain->others);
 	else if (!strcmp(plain->type, RESOURCE_FUTEX))
 		names->name = format("%s%llx", plain->prefix, id);
@@ -138,40 +183,82 @@ static void name_plainly(const struct object_key *key, struct resource_row *name
 	if (key->object == SNAG_OBJECT_CPU) {
 		names->type = RESOURCE_CPU;
 		names->name = format("CPU %u", key->space);
-	} else if (key->object == SNAG_OBJECT_DISK) {
-		names->type = RESOURCE_DISK;
-		names->name = disk_name(key->space);
 	} else {
 		name_by_id(key, names);
 	}
 }
 
-static row_id write_object(struct catalog *catalog, const struct snag_key *key, row_id disk)
+/* The same wait site on another file system is another resource. */
+static row_id write_placed(struct catalog *catalog, struct resource_row names, int tid,
+			   uint32_t device)
 {
-	struct object *object = object_of(catalog, key);
+	const struct place *place = volumes_place(&catalog->volumes, tid, device);
+	AUTO_FREE char *longer = NULL;
 
-	if (object->row)
-		return object->row;
+	names.disk = place->disk;
+	names.mount = place->mount;
+	if (place->point && !strcmp(names.type, RESOURCE_SITE))
+		names.name = longer = format("%s on %s", names.name, place->point);
+	return writer_resource(catalog->writer, &names);
+}
+
+static row_id write_object(struct catalog *catalog, struct object *object)
+{
+	const struct object_key *key = &object->key;
+	row_id row;
+
+	if (key->object == SNAG_OBJECT_DISK)
+		return volumes_disk(&catalog->volumes, key->space);
 	if (!object->names.name)
-		name_plainly(&object->key, &object->names);
-	object->names.disk = disk;
-	object->row = writer_resource(catalog->writer, &object->names);
-	return object->row;
+		name_plainly(key, &object->names);
+	if (key->object == SNAG_OBJECT_FILE || key->object == SNAG_OBJECT_BLOCK_FILE ||
+	    key->object == SNAG_OBJECT_SITE)
+		return write_placed(catalog, object->names, object->tid, key->space);
+	row = writer_resource(catalog->writer, &object->names);
+	if (key->id && object->names.pid && !strcmp(object->names.type, RESOURCE_FUTEX))
+		symbols_want(&catalog->symbols, object->names.pid, key->id, row);
+	return row;
 }
 
 row_id catalog_row(struct catalog *catalog, const struct snag_key *key)
 {
-	struct snag_key disk = { .object = SNAG_OBJECT_DISK };
-	row_id row;
+	struct object *object;
 
 	if (key->object == SNAG_OBJECT_NONE || key->object >= SNAG_NR_OBJECTS)
 		return 0;
-	row = object_of(catalog, key)->row;
-	if (row)
-		return row;
-	if (key->object == SNAG_OBJECT_FILE || key->object == SNAG_OBJECT_BLOCK_FILE)
-		disk.space = whole_disk(key->space);
-	return write_object(catalog, key, disk.space ? write_object(catalog, &disk, 0) : 0);
+	object = object_of(catalog, key);
+	if (!object->row)
+		object->row = write_object(catalog, object);
+	return object->row;
+}
+
+row_id catalog_present_site(struct catalog *catalog, int tid, uint32_t file_system)
+{
+	struct resource_row site = { 0 };
+	row_id row = name_present_site(tid, &site) ? write_placed(catalog, site, tid, file_system) :
+						     0;
+
+	forget_names(&site);
+	return row;
+}
+
+bool catalog_is_connection(struct catalog *catalog, const struct snag_key *key)
+{
+	return key->object == SNAG_OBJECT_SOCKET && object_of(catalog, key)->names.client;
+}
+
+bool catalog_socket_is_open(struct catalog *catalog, const struct snag_key *key, int tid)
+{
+	AUTO_FREE char *expected = format("socket:[%llu]", key->id);
+	AUTO_FREE char *link =
+		key->id ? read_link("/proc/%d/fd/%d", tid, object_of(catalog, key)->fd) : NULL;
+
+	return link && !strcmp(link, expected);
+}
+
+void catalog_attend(struct catalog *catalog, bool last)
+{
+	(last ? symbols_finish : symbols_attend)(&catalog->symbols, catalog->writer);
 }
 
 const char *catalog_name(struct catalog *catalog, const struct snag_key *key)
@@ -197,7 +284,7 @@ void catalog_age(struct catalog *catalog)
 
 		if (is_needed(catalog, &object))
 			continue;
-		forget_names(&object);
+		forget_names(&object.names);
 		(void)hmdel(catalog->objects, object.key);
 	}
 }

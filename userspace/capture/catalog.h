@@ -8,15 +8,25 @@
 
 struct catalog;
 
-struct catalog *catalog_new(struct writer *writer);
+/* Gives a kernel address as a stack trace would show it, or NULL. */
+typedef char *(*address_fn)(void *context, uint64_t address);
+
+struct catalog *catalog_new(struct writer *writer, address_fn name_address, void *context);
 void catalog_free(struct catalog *catalog);
 
-/* Takes any of the three records that begin with a struct snag_name_record. */
+/* Takes any record that begins with a struct snag_name_record. */
 void catalog_learn(struct catalog *catalog, const struct snag_name_record *record);
 /* 0 for a key that has no object. */
 row_id catalog_row(struct catalog *catalog, const struct snag_key *key);
 /* NULL unless it was named by the sensor or has a row. */
 const char *catalog_name(struct catalog *catalog, const struct snag_key *key);
+/* The row of the wait site of a thread that is asleep now, or 0. */
+row_id catalog_present_site(struct catalog *catalog, int tid, uint32_t file_system);
+bool catalog_is_connection(struct catalog *catalog, const struct snag_key *key);
+/* Whether the descriptor through which a socket was named still leads to it. */
+bool catalog_socket_is_open(struct catalog *catalog, const struct snag_key *key, int tid);
+/* Goes on with the names that take a while. `last` waits for them. */
+void catalog_attend(struct catalog *catalog, bool last);
 /* Once an interval: forgets what the sensor will name again if it comes back. */
 void catalog_age(struct catalog *catalog);
 

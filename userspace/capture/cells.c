@@ -22,5 +22,17 @@ bool cells_gain(struct seen_cell **seen, const struct snag_tally_record *record,
 		return false;
 	cell->amount = record->amount;
 	cell->count = record->count;
+	for (int i = 0; i < SNAG_TAILS; i++) {
+		gain->tails[i] = record->tails[i] - cell->tails[i];
+		cell->tails[i] = record->tails[i];
+	}
 	return true;
+}
+
+void gain_add(struct gain *total, const struct gain *more)
+{
+	total->amount += more->amount;
+	total->count += more->count;
+	for (int i = 0; i < SNAG_TAILS; i++)
+		total->tails[i] += more->tails[i];
 }

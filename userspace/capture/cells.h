@@ -6,17 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "sensor/abi.h"
+#include "store/writer.h"
 
 struct seen_cell {
 	uint64_t amount;
 	uint32_t count;
 	uint32_t serial;
-};
-
-struct gain {
-	int64_t amount;
-	int64_t count;
+	uint32_t tails[SNAG_TAILS];
 };
 
 /*
@@ -24,5 +20,6 @@ struct gain {
  * holds no news: a sweep's copy of a cell can arrive after the cell's final report.
  */
 bool cells_gain(struct seen_cell **seen, const struct snag_tally_record *record, struct gain *gain);
+void gain_add(struct gain *total, const struct gain *more);
 
 #endif

@@ -29,13 +29,7 @@ void cpu_books_add_io(struct cpu_books *books, enum snag_table table, const stru
 {
 	struct io_row *row = &hm_entry(books->io, *on)->row;
 
-	if (table == SNAG_TABLE_IO_DONE) {
-		row->latency_ns += gain->amount;
-		row->timed += gain->count;
-	} else {
-		row->sectors += gain->amount;
-		row->requests += gain->count;
-	}
+	gain_add(table == SNAG_TABLE_IO_DONE ? &row->latency : &row->sectors, gain);
 }
 
 void cpu_books_add_losses(struct cpu_books *books, const struct snag_losses_record *record)

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "names.h"
+#include "storage.h"
 #include "store/words.h"
 
 static char *open_path(const struct snag_file_name_record *record)
@@ -25,17 +25,17 @@ static char *open_path(const struct snag_file_name_record *record)
 	return NULL;
 }
 
-/* Where the root of a file system is mounted. Gives "" for "/". */
-static char *mount_point(uint32_t device)
+/* Gives "" for "/". */
+static char *mount_point(const struct snag_name_record *name)
 {
-	AUTO_FREE char *mounts = read_text("/proc/self/mountinfo");
-	AUTO_FREE char *wanted = format(" %u:%u / ", MAJOR(device), MINOR(device));
-	const char *found = mounts ? strstr(mounts, wanted) : NULL;
+	struct mount mount;
+	char *path;
 
-	if (!found)
+	if (!find_mount((int)name->header.owner, name->key.space, &mount))
 		return NULL;
-	found += strlen(wanted);
-	return format("%.*s", starts_with(found, "/ ") ? 0 : (int)strcspn(found, " "), found);
+	path = mount.is_whole ? xstrdup(mount.point[1] ? mount.point : "") : NULL;
+	mount_clear(&mount);
+	return path;
 }
 
 static char *path_of(const struct snag_file_name_record *record)
@@ -48,7 +48,7 @@ static char *path_of(const struct snag_file_name_record *record)
 	if (record->name.key.object == SNAG_OBJECT_BLOCK_FILE)
 		path = xstrdup("/dev");
 	else if (record->rooted)
-		path = mount_point(record->name.key.space);
+		path = mount_point(&record->name);
 	if (!path)
 		path = xstrdup("...");
 	while (depth--)
@@ -67,7 +67,8 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 			format("%.*s fd %d", SNAG_PATH_PART_LEN, record->parts[0], record->name.fd);
 	} else if (key->object == SNAG_OBJECT_SITE) {
 		file->type = RESOURCE_SITE;
-		file->name = format("%.*s()", SNAG_PATH_PART_LEN, record->parts[0]);
+		file->stack = format("%.*s", SNAG_PATH_PART_LEN, record->parts[0]);
+		file->name = format("%s()", file->stack);
 	} else if (key->object == SNAG_OBJECT_PIPE) {
 		file->type = RESOURCE_PIPE;
 		file->name = record->depth ? path_of(record) : format("pipe:[%llu]", key->id);
@@ -75,50 +76,4 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 		file->type = RESOURCE_FILE;
 		file->name = path_of(record);
 	}
-}
-
-bool name_shared_futex(const struct snag_key *key, struct resource_row *futex)
-{
-	AUTO_FREE char *maps = read_text("/proc/%u/maps", key->space);
-
-	for_each_line(line, maps) {
-		unsigned long long start, end, offset, inode;
-		char access[5], device[16];
-		int path_at = 0;
-
-		if (sscanf(line, "%llx-%llx %4s %llx %15s %llu %n", &start, &end, access, &offset,
-			   device, &inode, &path_at) != 6 ||
-		    key->id < start || key->id >= end)
-			continue;
-		if (access[3] != 's')
-			return false;
-		line[path_at + strcspn(line + path_at, " ")] = '\0';
-		futex->type = RESOURCE_FUTEX;
-		futex->name = format("futex %s+0x%llx [%s:%llu]", line + path_at,
-				     key->id - start + offset, device, inode);
-		return true;
-	}
-	return false;
-}
-
-uint32_t whole_disk(uint32_t device)
-{
-	AUTO_FREE char *home = format("/sys/dev/block/%u:%u", MAJOR(device), MINOR(device));
-	AUTO_FREE char *numbers =
-		read_text("%s%s/dev", home, path_exists("%s/partition", home) ? "/.." : "");
-	unsigned int major, minor;
-
-	return numbers && sscanf(numbers, "%u:%u", &major, &minor) == 2 ? DEVICE(major, minor) : 0;
-}
-
-/* A device-mapper disk goes by the name of its volume, not by "dm-3". */
-char *disk_name(uint32_t device)
-{
-	AUTO_FREE char *home = format("/sys/dev/block/%u:%u", MAJOR(device), MINOR(device));
-	AUTO_FREE char *target = read_link("%s", home);
-	char *volume = read_text("%s/dm/name", home);
-
-	if (volume)
-		return volume;
-	return target ? xstrdup(basename(target)) : format("%u:%u", MAJOR(device), MINOR(device));
 }

@@ -108,8 +108,16 @@ static void kmod_close(struct backend *backend)
 		module_release();
 }
 
+static int kmod_command(struct backend *backend, const struct snag_command *command)
+{
+	int undone = ioctl(((struct kmod_sensor *)backend)->fd, SNAG_IOCTL_COMMAND, command);
+
+	return undone < 0 ? fail("the module refused a command: %s", strerror(errno)) : undone;
+}
+
 static struct backend *kmod_open(const struct backend_options *options)
 {
+	const struct snag_command trace_calls = { .op = SNAG_COMMAND_TRACE_CALLS };
 	struct kmod_sensor *sensor;
 	struct snag_hello hello;
 
@@ -119,18 +127,12 @@ static struct backend *kmod_open(const struct backend_options *options)
 	sensor->backend.ops = &kmod_backend;
 	sensor->fd = open_device(options);
 	if (sensor->fd < 0 || greet(sensor->fd, SNAG_IOCTL_START, &hello) ||
-	    ring_map(&sensor->ring, sensor->fd, hello.ring_bytes)) {
+	    ring_map(&sensor->ring, sensor->fd, hello.ring_bytes) ||
+	    (options->syscalls && kmod_command(&sensor->backend, &trace_calls))) {
 		kmod_close(&sensor->backend);
 		return NULL;
 	}
 	return &sensor->backend;
-}
-
-static int kmod_command(struct backend *backend, const struct snag_command *command)
-{
-	int undone = ioctl(((struct kmod_sensor *)backend)->fd, SNAG_IOCTL_COMMAND, command);
-
-	return undone < 0 ? fail("the module refused a command: %s", strerror(errno)) : undone;
 }
 
 static int kmod_enrol(struct backend *backend, const int *pids, size_t count, enum snag_role role)
@@ -142,6 +144,15 @@ static int kmod_enrol(struct backend *backend, const int *pids, size_t count, en
 			return -1;
 	}
 	return 0;
+}
+
+static char *kmod_name_address(struct backend *backend, uint64_t address)
+{
+	struct snag_symbol symbol = { .address = address };
+
+	if (ioctl(((struct kmod_sensor *)backend)->fd, SNAG_IOCTL_SYMBOL, &symbol))
+		return NULL;
+	return format("%.*s", SNAG_SYMBOL_LEN, symbol.name);
 }
 
 static int kmod_drain(struct backend *backend, record_fn take, void *context)
@@ -158,6 +169,7 @@ const struct backend_ops kmod_backend = {
 	.open = kmod_open,
 	.command = kmod_command,
 	.enrol = kmod_enrol,
+	.name_address = kmod_name_address,
 	.drain = kmod_drain,
 	.close = kmod_close,
 };

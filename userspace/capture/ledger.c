@@ -4,10 +4,12 @@
 #include "account.h"
 #include "base/memory.h"
 #include "catalog.h"
+#include "cgroups.h"
 #include "cpu_books.h"
 #include "epoll_sets.h"
+#include "host_load.h"
+#include "long_waits.h"
 #include "pipe_ends.h"
-#include "quotas.h"
 #include "roster.h"
 
 struct tenancy {
@@ -34,7 +36,9 @@ struct ledger {
 	struct cpu_books cpu_books;
 	struct epoll_sets epoll_sets;
 	struct pipe_ends pipe_ends;
-	struct quotas quotas;
+	struct cgroups cgroups;
+	struct host_load host_load;
+	struct ration examinations;
 	struct account_entry *accounts;
 	struct process *processes;
 	int *adopted;
@@ -43,8 +47,7 @@ struct ledger {
 	int64_t origin_ns; /* the first cut, or 0 before it */
 	int64_t closed_ns;
 
-	ask_fn ask;
-	void *ask_context;
+	struct inquiries inquiries;
 	struct snag_name_record answer;
 };
 
@@ -53,22 +56,24 @@ static row_id describe(void *context, int tid, int fd)
 	struct ledger *ledger = context;
 
 	ledger->answer.asked = 0;
-	ledger->ask(ledger->ask_context, tid, fd);
+	ledger->inquiries.describe(ledger->inquiries.context, tid, fd);
 	if (!ledger->answer.asked || ledger->answer.fd != fd)
 		return 0;
 	return catalog_row(ledger->catalog, &ledger->answer.key);
 }
 
-struct ledger *ledger_new(struct writer *writer, ask_fn ask, void *context)
+struct ledger *ledger_new(struct writer *writer, const struct inquiries *inquiries)
 {
 	struct ledger *ledger = xcalloc(1, sizeof(*ledger));
 
 	ledger->writer = writer;
 	ledger->roster = roster_new(writer);
-	ledger->catalog = catalog_new(writer);
+	ledger->catalog = catalog_new(writer, inquiries->name_address, inquiries->context);
 	ledger->epoll_sets = (struct epoll_sets){ NULL, writer, describe, ledger };
-	ledger->ask = ask;
-	ledger->ask_context = context;
+	ledger->pipe_ends.roster = ledger->roster;
+	ledger->host_load.roster = ledger->roster;
+	ledger->host_load.catalog = ledger->catalog;
+	ledger->inquiries = *inquiries;
 	return ledger;
 }
 
@@ -80,7 +85,8 @@ void ledger_free(struct ledger *ledger)
 	hmfree(ledger->processes);
 	arrfree(ledger->adopted);
 	pipe_ends_clear(&ledger->pipe_ends);
-	quotas_clear(&ledger->quotas);
+	cgroups_clear(&ledger->cgroups);
+	host_load_clear(&ledger->host_load);
 	epoll_sets_clear(&ledger->epoll_sets);
 	cpu_books_clear(&ledger->cpu_books);
 	catalog_free(ledger->catalog);
@@ -116,6 +122,14 @@ static struct wait_row rows_of_key(struct ledger *ledger, uint32_t tid, const st
 	};
 }
 
+static struct wait_row rows_of_wait(struct ledger *ledger, struct account *account, uint32_t tid,
+				    const struct snag_key *key)
+{
+	if (catalog_is_connection(ledger->catalog, key))
+		account->client = *key;
+	return rows_of_key(ledger, tid, key);
+}
+
 static void count_thread(struct ledger *ledger, const struct snag_thread_record *record,
 			 bool is_new)
 {
@@ -149,13 +163,14 @@ static void take_thread(struct ledger *ledger, const void *data)
 		account = entry.account;
 	}
 	account->row = roster_track(ledger->roster, account->row, record);
-	wait = rows_of_key(ledger, record->header.owner, &record->wait);
+	wait = rows_of_wait(ledger, account, record->header.owner, &record->wait);
 	account_update(account, record, &wait);
 }
 
 static void take_tally(struct ledger *ledger, const void *data)
 {
 	const struct snag_tally_record *record = data;
+	struct snag_key key = record->key;
 	struct account *account;
 	struct wait_row on;
 	struct gain gain;
@@ -164,7 +179,10 @@ static void take_tally(struct ledger *ledger, const void *data)
 		account = find_account(ledger, record->header.owner, record->born_ns);
 		if (!account || !cells_gain(&account->cells[record->table], record, &gain))
 			return;
-		on = rows_of_key(ledger, record->header.owner, &record->key);
+		/* A table's last cell has no key. */
+		if (record->table == SNAG_TABLE_CALLS)
+			key.object = SNAG_OBJECT_CALL;
+		on = rows_of_wait(ledger, account, record->header.owner, &key);
 		account_add(account, record->table, &on, &gain);
 	} else if (record->table < SNAG_NR_TABLES && record->key.object == SNAG_OBJECT_DISK &&
 		   cpu_books_gain(&ledger->cpu_books, record, &gain)) {
@@ -179,7 +197,8 @@ static void take_wait_end(struct ledger *ledger, const void *data)
 	struct account *account = find_account(ledger, record->header.owner, record->born_ns);
 
 	if (account) {
-		struct wait_row wait = rows_of_key(ledger, record->header.owner, &record->key);
+		struct wait_row wait =
+			rows_of_wait(ledger, account, record->header.owner, &record->key);
 
 		account_end_wait(account, record, &wait);
 	}
@@ -226,6 +245,7 @@ static const struct {
 	[SNAG_RECORD_OBJECT_NAME] = { sizeof(struct snag_name_record), take_name },
 	[SNAG_RECORD_FILE_NAME] = { sizeof(struct snag_file_name_record), take_name },
 	[SNAG_RECORD_SOCKET_NAME] = { sizeof(struct snag_socket_name_record), take_name },
+	[SNAG_RECORD_SITE_NAME] = { sizeof(struct snag_site_name_record), take_name },
 	[SNAG_RECORD_LOSSES] = { sizeof(struct snag_losses_record), take_losses },
 };
 
@@ -261,15 +281,29 @@ static void close_accounts(struct ledger *ledger, struct writer *writer, int64_t
 /* A process may be moved to another cgroup at any time. */
 static void locate_processes(struct ledger *ledger)
 {
-	if (!ration_begin(&ledger->quotas.ration))
+	if (!ration_begin(&ledger->cgroups.ration))
 		return;
-	hm_each(process, ledger->processes)
-		quotas_locate(&ledger->quotas, ledger->writer, process->key,
-			      &process->cgroups_hash);
-	ration_end(&ledger->quotas.ration);
+	hm_each(process, ledger->processes) {
+		if (cgroups_locate(&ledger->cgroups, ledger->writer, process->key,
+				   &process->cgroups_hash))
+			roster_review(ledger->roster, process->key);
+	}
+	ration_end(&ledger->cgroups.ration);
 }
 
-int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns)
+static void examine_long_waits(struct ledger *ledger)
+{
+	hm_each(entry, ledger->accounts) {
+		if (!long_wait_is_due(entry->account, ledger->closed_ns))
+			continue;
+		if (!ration_begin(&ledger->examinations))
+			return;
+		examine_long_wait(entry->account, ledger->catalog, ledger->roster, ledger->writer);
+		ration_end(&ledger->examinations);
+	}
+}
+
+int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last)
 {
 	struct writer *writer = ledger->origin_ns ? ledger->writer : NULL;
 	int64_t from_ns = ledger->closed_ns, to_ns = (int64_t)ledger->cut.cut_ns;
@@ -277,9 +311,13 @@ int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns)
 	if (to_ns <= from_ns)
 		return 0;
 	locate_processes(ledger);
+	examine_long_waits(ledger);
 	close_accounts(ledger, writer, to_ns);
 	cpu_books_close(&ledger->cpu_books, writer);
-	quotas_close(&ledger->quotas, writer);
+	cgroups_close(&ledger->cgroups, writer);
+	host_load_close(&ledger->host_load, writer, to_ns - from_ns);
+	roster_attend(ledger->roster);
+	catalog_attend(ledger->catalog, last);
 	roster_age(ledger->roster);
 	catalog_age(ledger->catalog);
 	ledger->closed_ns = to_ns;
@@ -295,6 +333,7 @@ void ledger_look_around(struct ledger *ledger)
 	AUTO_ARRAY int *pids = NULL;
 
 	epoll_sets_refresh(&ledger->epoll_sets);
+	roster_attend(ledger->roster);
 	if (!pipe_ends_due(&ledger->pipe_ends))
 		return;
 	hm_each(process, ledger->processes)

@@ -8,12 +8,17 @@
 #include "sensor/abi.h"
 #include "store/writer.h"
 
-/* Has the sensor name a descriptor, and feeds its answer to ledger_take(). */
-typedef void (*ask_fn)(void *context, int tid, int fd);
+/* What the ledger asks of the sensor. */
+struct inquiries {
+	/* Has it name a descriptor, and feeds its answer to ledger_take(). */
+	void (*describe)(void *context, int tid, int fd);
+	char *(*name_address)(void *context, uint64_t address);
+	void *context;
+};
 
 struct ledger;
 
-struct ledger *ledger_new(struct writer *writer, ask_fn ask, void *context);
+struct ledger *ledger_new(struct writer *writer, const struct inquiries *inquiries);
 void ledger_free(struct ledger *ledger);
 
 /* A record_fn. Skips what it does not know, so that a sensor may send more. */
@@ -21,8 +26,8 @@ void ledger_take(void *ledger, const void *record, size_t size);
 /* The last cut that it took. */
 const struct snag_cut_record *ledger_cut(const struct ledger *ledger);
 /* Ends the interval at that cut. The first call only starts the recording. */
-int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns);
-/* Reads from /proc what the sensor cannot tell: epoll sets and the ends of pipes. */
+int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last);
+/* Reads from /proc what the sensor cannot tell, such as epoll sets and the ends of pipes. */
 void ledger_look_around(struct ledger *ledger);
 
 /* Of the processes that have a live, tracked thread. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What an operator calls a socket, a file, a disk or a futex. Each fills in a cleared row. */
+/* What an operator calls each kind of resource. Each function fills in a cleared row. */
 #ifndef SNAG_CAPTURE_NAMES_H
 #define SNAG_CAPTURE_NAMES_H
 
@@ -13,13 +13,10 @@ void name_file(const struct snag_file_name_record *record, struct resource_row *
 /* A futex in shared memory has one name in every process. False if it is in private memory. */
 bool name_shared_futex(const struct snag_key *key, struct resource_row *futex);
 
-/* Devices are in the kernel's form. */
-#define MAJOR(device) ((device) >> 20)
-#define MINOR(device) ((device)&0xfffff)
-#define DEVICE(major, minor) ((major) << 20 | (minor))
-
-/* Gives 0 for one that is not a block device. */
-uint32_t whole_disk(uint32_t device);
-char *disk_name(uint32_t device);
+/* From a kernel stack's functions, innermost first. False if none of them tells anything. */
+bool name_site(char *const *functions, struct resource_row *site);
+/* The same for a thread that is asleep now, from /proc. */
+bool name_present_site(int tid, struct resource_row *site);
+char *system_call_name(uint64_t number, bool is_32_bit);
 
 #endif

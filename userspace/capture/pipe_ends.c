@@ -110,7 +110,21 @@ static void look_in_others(struct pipe_ends *ends, const int *seen_pids, int64_t
 	}
 }
 
-static void write_ends(const struct wanted_pipe *pipe, struct writer *writer)
+/* Whoever waits in `op` waits for the process at the other end, if there is only one. */
+static void write_holder(struct pipe_ends *ends, row_id pipe, enum snag_op op,
+			 const struct end *end, struct writer *writer)
+{
+	struct snag_key process = { .peer_pid = end->last_pid, .peer_tid = end->last_pid };
+	struct wait_row on = { .resource = pipe, .op = op };
+
+	if (end->count != 1)
+		return;
+	on.waker = roster_peer(ends->roster, &process);
+	writer_holder(writer, 0, &on);
+}
+
+static void write_ends(struct pipe_ends *ends, const struct wanted_pipe *pipe,
+		       struct writer *writer)
 {
 	const struct end *from = &pipe->writing, *to = &pipe->reading;
 	AUTO_FREE char *detail = format("%s%s -> %s%s", from->holders ? from->holders : "?",
@@ -120,6 +134,8 @@ static void write_ends(const struct wanted_pipe *pipe, struct writer *writer)
 
 	if (from->holders || to->holders)
 		writer_resource_detail(writer, pipe->resource, detail);
+	write_holder(ends, pipe->resource, SNAG_OP_WRITE, to, writer);
+	write_holder(ends, pipe->resource, SNAG_OP_READ, from, writer);
 }
 
 void pipe_ends_look(struct pipe_ends *ends, const int *likely_pids, struct writer *writer)
@@ -133,7 +149,7 @@ void pipe_ends_look(struct pipe_ends *ends, const int *likely_pids, struct write
 	if (!all_found(ends))
 		look_in_others(ends, likely_pids, deadline_ns);
 	hm_each(pipe, ends->wanted)
-		write_ends(pipe, writer);
+		write_ends(ends, pipe, writer);
 	pipe_ends_clear(ends);
 	ration_end(&ends->ration);
 }

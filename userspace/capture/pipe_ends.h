@@ -4,9 +4,10 @@
 #define SNAG_CAPTURE_PIPE_ENDS_H
 
 #include "base/clock.h"
-#include "store/writer.h"
+#include "roster.h"
 
 struct pipe_ends {
+	struct roster *roster;
 	struct wanted_pipe *wanted;
 	struct ration ration;
 };

@@ -54,6 +54,13 @@ static void ask(void *recorder, int tid, int fd)
 	command(recorder, SNAG_COMMAND_DESCRIBE, tid, fd);
 }
 
+static char *name_address(void *recorder, uint64_t address)
+{
+	struct backend *backend = ((struct recorder *)recorder)->backend;
+
+	return backend->ops->name_address(backend, address);
+}
+
 static int enrol(struct recorder *recorder, const int *pids, enum snag_role role)
 {
 	if (arrlen(pids) &&
@@ -99,17 +106,31 @@ static int enrol_wakers(struct recorder *recorder)
 	return command(recorder, SNAG_COMMAND_ALLOW, MAX(MAX_WAKER_PROCESSES - wakers, 0), 0);
 }
 
-static int close_interval(struct recorder *recorder)
+static int sweep(struct recorder *recorder, enum snag_command_op op, uint32_t count, uint32_t batch)
+{
+	for (uint32_t first = 0; first < count; first += batch) {
+		if (command(recorder, op, first, 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int close_interval(struct recorder *recorder, bool last)
 {
 	const struct snag_cut_record *cut = ledger_cut(recorder->ledger);
 	int64_t cut_wall_ns = wall_ns();
-	int err = command(recorder, SNAG_COMMAND_CUT, 0, 0);
 
-	for (uint32_t slot = 0; !err && slot < cut->slots; slot += SNAG_SWEEP_BATCH)
-		err = command(recorder, SNAG_COMMAND_SWEEP_THREADS, slot, 0);
-	for (uint32_t cpu = 0; !err && cpu < cut->cpus; cpu++)
-		err = command(recorder, SNAG_COMMAND_SWEEP_CPU, cpu, 0);
-	return err ? err : ledger_close_interval(recorder->ledger, cut_wall_ns);
+	if (command(recorder, SNAG_COMMAND_CUT, 0, 0))
+		return -1;
+	/* These come first: an exchange that ends meanwhile is booked wholly to this interval. */
+	if (recorder->options->backend.syscalls &&
+	    (sweep(recorder, SNAG_COMMAND_SWEEP_EXCHANGES, SNAG_EXCHANGE_CELLS, SNAG_SWEEP_BATCH) ||
+	     sweep(recorder, SNAG_COMMAND_SWEEP_CALLS, cut->slots, SNAG_SWEEP_BATCH)))
+		return -1;
+	if (sweep(recorder, SNAG_COMMAND_SWEEP_THREADS, cut->slots, SNAG_SWEEP_BATCH) ||
+	    sweep(recorder, SNAG_COMMAND_SWEEP_CPU, cut->cpus, 1))
+		return -1;
+	return ledger_close_interval(recorder->ledger, cut_wall_ns, last);
 }
 
 static int rescan(struct recorder *recorder)
@@ -170,7 +191,7 @@ static int run(struct recorder *recorder)
 		int64_t due_ns = ((monotonic_ns() - start_ns) / interval_ns + 1) * interval_ns;
 		int ending = attend_until(recorder, start_ns + MIN(due_ns, duration_ns));
 
-		if (ending < 0 || close_interval(recorder))
+		if (ending < 0 || close_interval(recorder, ending || due_ns >= duration_ns))
 			return -1;
 		recorder->intervals++;
 		recording_forget_replaced(recorder->recording);
@@ -205,7 +226,8 @@ static int start(struct recorder *recorder)
 	if (command(recorder, SNAG_COMMAND_CONFIGURE, getpid(),
 		    options->target.form == TARGET_COMMAND) ||
 	    enrol_wakers(recorder) || enrol_targets(recorder, true) ||
-	    enrol_targets(recorder, true) || close_interval(recorder) || start_target(recorder))
+	    enrol_targets(recorder, true) || close_interval(recorder, false) ||
+	    start_target(recorder))
 		return -1;
 	if (options->duration_ns)
 		say("recording %s for %g s", target, (double)options->duration_ns / NS_PER_S);
@@ -223,6 +245,8 @@ static void write_facts(const struct recorder *recorder, struct writer *writer)
 	writer_fact(writer, "backend", recorder->backend->ops->name);
 	if (recorder->backend->ops->sample)
 		writer_fact(writer, "sampled", "1");
+	else if (recorder->options->backend.syscalls)
+		writer_fact(writer, "syscalls", "1");
 	writer_fact(writer, "target", target);
 	writer_fact(writer, "interval_ns", interval);
 	write_host_facts(writer);
@@ -234,7 +258,7 @@ static int fill(struct recorder *recorder, struct recording *recording)
 	int err;
 
 	recorder->recording = recording;
-	recorder->ledger = ledger_new(writer, ask, recorder);
+	recorder->ledger = ledger_new(writer, &(struct inquiries){ ask, name_address, recorder });
 	write_facts(recorder, writer);
 	err = start(recorder) || run(recorder);
 	ledger_free(recorder->ledger);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "dossiers.h"
 
 /* Beyond this many entries, those idle for a whole interval go. /proc can name them again. */
 #define COMFORTABLE_SIZE 32768
@@ -28,6 +29,7 @@ struct roster {
 	struct writer *writer;
 	struct person *people;
 	int64_t age;
+	struct dossiers dossiers;
 };
 
 struct roster *roster_new(struct writer *writer)
@@ -41,6 +43,7 @@ struct roster *roster_new(struct writer *writer)
 void roster_free(struct roster *roster)
 {
 	hmfree(roster->people);
+	dossiers_clear(&roster->dossiers);
 	free(roster);
 }
 
@@ -62,6 +65,21 @@ static void write_person(struct roster *roster, struct person *person)
 	};
 
 	person->row = writer_thread(roster->writer, person->row, &row);
+	if (person->key.pid && person->key.tid == person->key.pid && !person->kernel)
+		dossiers_want(&roster->dossiers, person->key.pid, person->row);
+}
+
+void roster_review(struct roster *roster, int pid)
+{
+	const struct person *leader = person_of(roster, pid, pid);
+
+	if (leader->row && !leader->kernel)
+		dossiers_want(&roster->dossiers, pid, leader->row);
+}
+
+void roster_attend(struct roster *roster)
+{
+	dossiers_write(&roster->dossiers, roster->writer);
 }
 
 /* False if that was its name already. */

@@ -19,6 +19,10 @@ row_id roster_track(struct roster *roster, row_id row, const struct snag_thread_
 void roster_name(struct roster *roster, const struct snag_task_name_record *record);
 /* The row of a key's peer, or 0 if that is an interrupt or the idle task. */
 row_id roster_peer(struct roster *roster, const struct snag_key *key);
+/* Has a process's facts read again. */
+void roster_review(struct roster *roster, int pid);
+/* Reads the facts of some of the processes that are due. */
+void roster_attend(struct roster *roster);
 /* Once an interval: forgets those who have not been heard of for long. */
 void roster_age(struct roster *roster);
 /* A tracked thread is remembered until this. */

@@ -42,6 +42,8 @@ static void name_inet(const struct snag_socket_name_record *record, struct resou
 	socket->name = format("%s %s", protocol(record), local);
 	if (record->remote_port)
 		append(&socket->name, " %s %s", client ? "->" : "<-", remote);
+	if (record->remote_port && !client)
+		socket->client = xstrdup(remote);
 }
 
 /* An abstract address starts with a NUL, which is written as "@". */
@@ -65,6 +67,8 @@ static void name_by_inode(const struct snag_socket_name_record *record, struct r
 		       socket->service);
 	if (record->peer_inode)
 		append(&socket->name, ", peer [%llu]", record->peer_inode);
+	if (record->peer_inode && record->side == SNAG_SIDE_SERVER)
+		socket->client = format("unix:[%llu]", record->peer_inode);
 }
 
 void name_socket(const struct snag_socket_name_record *record, struct resource_row *socket,

@@ -43,18 +43,10 @@ static bool want(struct process **processes, int pid)
 }
 
 /* The id of a thread stands for its process. */
-static int process_of(int tid)
-{
-	AUTO_FREE char *status = read_text("/proc/%d/status", tid);
-	const char *line = status ? strstr(status, "\nTgid:") : NULL;
-
-	return line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
-}
-
 static int want_pids(const struct target *target, struct process **processes)
 {
 	arr_each(pid, target->pids) {
-		if (!want(processes, process_of(*pid))) {
+		if (!want(processes, (int)read_status_number(*pid, "Tgid"))) {
 			fail("no such process: %d", *pid);
 			return remedy("check the id with ps, or use --name");
 		}

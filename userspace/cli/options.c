@@ -106,6 +106,12 @@ static int take_force(struct options *options, const char *text)
 	return 0;
 }
 
+static int take_syscalls(struct options *options, const char *text)
+{
+	options->record.backend.syscalls = true;
+	return 0;
+}
+
 static int take_backend(struct options *options, const char *text)
 {
 	AUTO_FREE char *names = xstrdup("auto");
@@ -170,6 +176,8 @@ static const struct flag {
 	{ "interval", 'i', "TIME", FLAGS_RECORD, take_interval, "the resolution (default 1s)" },
 	{ "output", 'o', "FILE", FLAGS_RECORD, take_output, "write the recording here" },
 	{ "force", 0, NULL, FLAGS_RECORD, take_force, "replace FILE if it exists" },
+	{ "syscalls", 0, NULL, FLAGS_RECORD, take_syscalls,
+	  "also count system calls, bytes and response times" },
 	{ "backend", 0, "SENSOR", FLAGS_SENSOR, take_backend,
 	  "auto (the default), bpf, kmod or proc" },
 	{ "module", 0, "FILE", FLAGS_SENSOR, take_module, "load this snag.ko" },

@@ -31,7 +31,7 @@ static enum outcome run(const struct options *options)
 const struct command show_command = {
 	.name = "show",
 	.purpose = "Print a recording's totals as a table",
-	.usage = "show threads|waits|disks|calls FILE",
+	.usage = "show threads|waits|disks|latencies|calls|peers|processes FILE",
 	.example = "snag show waits slow.snag",
 	.flags = FLAGS_JSON,
 	.run = run,

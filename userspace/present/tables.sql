@@ -22,3 +22,19 @@ ORDER BY device, sum(sectors) DESC, tid;
 -- name: calls
 SELECT pid, tid, layer, name, sum(count) AS count, sum(total_ns) AS total_ns
 FROM calls GROUP BY pid, tid, layer, name ORDER BY sum(total_ns) DESC, tid;
+
+-- name: peers
+SELECT pid, side, service, sum(count) AS count, sum(total_ns) / sum(count) AS mean_ns,
+	sum(total_ns) AS total_ns
+FROM exchanges GROUP BY pid, side, service ORDER BY sum(total_ns) DESC;
+
+-- name: latencies
+SELECT pid, kind, sum(count) AS count, sum(total_ns) / sum(count) AS mean_ns,
+	sum(over_1ms) AS over_1ms, sum(over_10ms) AS over_10ms, sum(over_100ms) AS over_100ms,
+	sum(over_1s) AS over_1s, resource
+FROM latencies GROUP BY pid, kind, resource ORDER BY sum(count) <= 1, sum(total_ns) DESC;
+
+-- name: processes
+SELECT pid, comm, datetime(started, 'unixepoch') || 'Z' AS started, ifnull(user, uid) AS user,
+	parent_pid, unit, container, inner_pid, cgroup
+FROM processes ORDER BY pid;

@@ -3,11 +3,10 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "capture/names.h"
+#include "capture/storage.h"
 
 #define ANON_PREFIX "anon_inode:"
 
@@ -104,40 +103,6 @@ static void identify_anon(const struct descriptor *which, const char *name, stru
 	key->object = key->kind == SNAG_KIND_EPOLL ? SNAG_OBJECT_EPOLL : SNAG_OBJECT_ANON;
 	key->space = which->pid;
 	key->id = which->fd + 1;
-}
-
-/* /dev is never a network mount. */
-static bool stat_node(const char *path, struct stat *facts)
-{
-	return starts_with(path, "/dev/") && !stat(path, facts) &&
-	       (S_ISBLK(facts->st_mode) || S_ISCHR(facts->st_mode));
-}
-
-uint32_t device_of_path(const char *mountinfo, const char *path)
-{
-	AUTO_FREE char *lines = xstrdup(mountinfo ?: "");
-	uint32_t device = 0;
-	size_t longest = 0;
-	struct stat facts;
-
-	if (stat_node(path, &facts))
-		return S_ISBLK(facts.st_mode) ? DEVICE(major(facts.st_rdev), minor(facts.st_rdev)) :
-						0;
-	for_each_line(line, lines) {
-		unsigned int major, minor;
-		size_t length;
-		int at = 0;
-
-		if (sscanf(line, "%*d %*d %u:%u %*s %n", &major, &minor, &at) != 2)
-			continue;
-		length = strcspn(line + at, " ");
-		if (length >= longest && !strncmp(path, line + at, length) &&
-		    (length == 1 || path[length] == '/')) {
-			longest = length;
-			device = DEVICE(major, minor);
-		}
-	}
-	return device;
 }
 
 static void identify_path(const struct descriptor *which, const char *path, struct snag_key *key)

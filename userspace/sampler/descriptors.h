@@ -29,7 +29,4 @@ void identify_site(struct descriptors *all, int tid, const char *function, struc
 void announce_object(struct descriptors *all, int tid, const struct snag_key *key);
 void descriptors_clear(struct descriptors *all);
 
-/* The device that holds a path, or that it stands for, given the text of mountinfo. */
-uint32_t device_of_path(const char *mountinfo, const char *path);
-
 #endif

@@ -5,11 +5,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "capture/names.h"
+#include "capture/storage.h"
 #include "cpu_shares.h"
-#include "descriptors.h"
-
-#define MAX_FILES_SEARCHED 256
 
 struct counters {
 	int64_t requests, sectors, ms;
@@ -56,14 +53,11 @@ void disk_shares_read(struct disk_shares *shares)
 
 static struct disk *busiest_open_disk(struct disk_shares *shares, int pid, enum direction direction)
 {
-	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", pid);
-	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", pid);
+	AUTO_ARRAY uint32_t *devices = open_disks(pid);
 	struct disk *best = NULL;
 
-	for (ptrdiff_t i = 0; i < MIN(arrlen(fds), MAX_FILES_SEARCHED); i++) {
-		AUTO_FREE char *link = read_link("/proc/%d/fd/%d", pid, fds[i]);
-		uint32_t device = link && *link == '/' ? device_of_path(mountinfo, link) : 0;
-		struct disk *disk = device ? hmgetp_null(shares->disks, whole_disk(device)) : NULL;
+	arr_each(device, devices) {
+		struct disk *disk = hmgetp_null(shares->disks, *device);
 
 		if (disk &&
 		    (!best || disk->gained[direction].sectors >= best->gained[direction].sectors))
@@ -88,12 +82,9 @@ static void report(struct outbox *outbox, const struct disk *disk, enum directio
 void disk_shares_add_process(struct disk_shares *shares, struct outbox *outbox, int pid,
 			     const struct task_stat *stat, int64_t sectors[NR_DIRECTIONS])
 {
-	AUTO_FREE char *text = read_text("/proc/%d/io", pid);
 	int64_t bytes[NR_DIRECTIONS];
 
-	if (!text ||
-	    sscanf(text, "%*s %*d %*s %*d %*s %*d %*s %*d read_bytes: %ld write_bytes: %ld",
-		   &bytes[READS], &bytes[WRITES]) != 2)
+	if (!read_process_io(pid, &bytes[READS], &bytes[WRITES]))
 		return;
 	for (int i = 0; i < NR_DIRECTIONS; i++) {
 		int64_t gained = sectors[i] < 0 ? 0 : bytes[i] / 512 - sectors[i];

@@ -246,6 +246,8 @@ static struct backend *proc_open(const struct backend_options *options)
 
 	if (proc_check(options))
 		return NULL;
+	if (options->syscalls)
+		say("--syscalls is left out: the sampler cannot see system calls that do not block");
 	sampler = xcalloc(1, sizeof(*sampler));
 	sampler->backend.ops = &proc_backend;
 	sampler->descriptors.outbox = &sampler->outbox;

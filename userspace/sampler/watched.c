@@ -7,6 +7,9 @@
 #include "base/files.h"
 #include "glance.h"
 
+/* Bursts cannot be seen, so an interval is one if the thread was awake for this much of it. */
+#define NEVER_ASLEEP_PERCENT 95
+
 struct sighting {
 	struct snag_key key;
 	int count;
@@ -40,6 +43,10 @@ static void send_thread(const struct watched *thread, struct outbox *outbox, boo
 	record->pid = thread->pid;
 	memcpy(record->comm, thread->stat.comm, SNAG_COMM_LEN);
 	record->role = SNAG_ROLE_TARGET;
+	record->user_ticks = thread->stat.run_ns - thread->stat.system_ns;
+	record->system_ticks = thread->stat.system_ns;
+	record->burst_ns = thread->burst_ns;
+	record->rested_run_ns = thread->total_ns[SNAG_STATE_RUN];
 	record->flags = (thread->stat.kernel ? SNAG_THREAD_KERNEL : 0) |
 			(thread->gone ? SNAG_THREAD_EXITED : 0);
 }
@@ -229,6 +236,10 @@ struct settlement watched_settle(struct watched *thread, struct outbox *outbox, 
 		took = take_cpu_times(thread, span_ns);
 		thread->total_ns[SNAG_STATE_RUN] += took.run_ns;
 		thread->total_ns[SNAG_STATE_RUNQUEUE] += took.queue_ns;
+		if (took.run_ns > (int64_t)SNAG_BURST_NS * MAX(took.turns, 1) ||
+		    (!thread->sightings &&
+		     took.run_ns + took.queue_ns > span_ns * NEVER_ASLEEP_PERCENT / 100))
+			thread->burst_ns += took.run_ns;
 		share_sleep(thread, outbox, span_ns - took.run_ns - took.queue_ns, took.turns);
 		thread->settled_ns = end_ns;
 		send_thread(thread, outbox, false);

@@ -27,6 +27,7 @@ struct watched {
 	int refusals; /* to show its system call */
 	int64_t born_ns, seen_ns, settled_ns;
 	int64_t total_ns[SNAG_NR_STATES];
+	int64_t burst_ns;
 	int64_t open_since_ns; /* of a sleep that the reader takes to be going on; else 0 */
 	struct snag_key open_sleep;
 	bool gone;

@@ -26,17 +26,38 @@ CREATE TABLE threads (
 	kernel INTEGER NOT NULL
 );
 
+-- What /proc told of a process, by the row of its first thread.
+CREATE TABLE process_rows (
+	leader INTEGER PRIMARY KEY,
+	started_wall_ns INTEGER NOT NULL,
+	uid INTEGER NOT NULL,
+	user TEXT,
+	parent_pid INTEGER,
+	parent_comm TEXT,
+	cgroup TEXT,
+	unit TEXT,
+	container TEXT,
+	inner_pid INTEGER, -- in its own PID namespace, if it has one
+	network INTEGER -- the inode of its network namespace
+);
+
 CREATE TABLE resources (
 	id INTEGER PRIMARY KEY,
 	type TEXT NOT NULL,
 	name TEXT NOT NULL,
 	pid INTEGER NOT NULL, -- the process within which the name holds, or 0
-	detail TEXT, -- learnt later, such as the ends of a pipe
-	service TEXT, -- of a socket: the address of the serving end
+	detail TEXT, -- learnt later, such as the ends of a pipe or the symbol of a futex
+	service TEXT, -- of a socket: the address of the serving end; of a network mount: its source
 	side INTEGER,
-	disk INTEGER REFERENCES resources, -- of a file
+	disk INTEGER REFERENCES resources, -- of a file or a wait site, like the next
+	mount INTEGER REFERENCES resources,
+	client TEXT, -- of a server's connection
+	stack TEXT, -- of a wait site: kernel functions from the innermost on
 	UNIQUE (type, name, pid)
 );
+
+-- The devices at the bottom of a logical volume, a multipath device or an array.
+CREATE TABLE disk_bases (disk INTEGER NOT NULL, base INTEGER NOT NULL);
 
 CREATE TABLE state_rows (
 	tick INTEGER NOT NULL,
@@ -45,9 +66,12 @@ CREATE TABLE state_rows (
 	runqueue_ns INTEGER NOT NULL,
 	sleep_ns INTEGER NOT NULL,
 	block_ns INTEGER NOT NULL, -- includes iowait_ns
-	iowait_ns INTEGER NOT NULL
+	iowait_ns INTEGER NOT NULL,
+	system_ns INTEGER, -- a part of run_ns, like the next
+	burst_ns INTEGER NOT NULL
 );
 
+-- Here and below, over_1ms and the like count those that ended and had taken at least that long.
 CREATE TABLE wait_rows (
 	tick INTEGER NOT NULL,
 	thread INTEGER NOT NULL,
@@ -58,7 +82,11 @@ CREATE TABLE wait_rows (
 	waker INTEGER,
 	how INTEGER NOT NULL,
 	wait_ns INTEGER NOT NULL,
-	count INTEGER NOT NULL
+	count INTEGER NOT NULL,
+	over_1ms INTEGER NOT NULL,
+	over_10ms INTEGER NOT NULL,
+	over_100ms INTEGER NOT NULL,
+	over_1s INTEGER NOT NULL
 );
 
 -- Whole intervals that a thread spent in one state, in place of a row for each.
@@ -81,7 +109,11 @@ CREATE TABLE cpu_rows (
 	cpu INTEGER,
 	holder INTEGER,
 	wait_ns INTEGER NOT NULL,
-	count INTEGER NOT NULL
+	count INTEGER NOT NULL,
+	over_1ms INTEGER NOT NULL,
+	over_10ms INTEGER NOT NULL,
+	over_100ms INTEGER NOT NULL,
+	over_1s INTEGER NOT NULL
 );
 
 CREATE TABLE wake_rows (
@@ -100,7 +132,11 @@ CREATE TABLE io_rows (
 	sectors INTEGER NOT NULL,
 	requests INTEGER NOT NULL,
 	latency_ns INTEGER NOT NULL,
-	timed INTEGER NOT NULL -- the completions that latency_ns adds up
+	timed INTEGER NOT NULL, -- the completions that latency_ns adds up
+	over_1ms INTEGER NOT NULL,
+	over_10ms INTEGER NOT NULL,
+	over_100ms INTEGER NOT NULL,
+	over_1s INTEGER NOT NULL
 );
 
 CREATE TABLE epoll_members (
@@ -110,8 +146,37 @@ CREATE TABLE epoll_members (
 	last_tick INTEGER
 );
 
--- Each cgroup with a CPU controller that a process is in, or below.
-CREATE TABLE quota_members (cgroup INTEGER NOT NULL, pid INTEGER NOT NULL);
+-- Who held what a thread, or with a NULL any thread, was still waiting for.
+CREATE TABLE holder_rows (
+	thread INTEGER,
+	resource INTEGER NOT NULL,
+	op INTEGER NOT NULL,
+	holder INTEGER NOT NULL
+);
+
+-- A thread in a long wait on this resource still had its client's connection open.
+CREATE TABLE kept_waiting (thread INTEGER NOT NULL, resource INTEGER NOT NULL);
+
+-- What a process wrote, to the page cache or past it, for each disk on which it had a file open.
+CREATE TABLE dirty_rows (
+	tick INTEGER NOT NULL,
+	thread INTEGER NOT NULL,
+	disk INTEGER NOT NULL,
+	bytes INTEGER NOT NULL
+);
+
+-- Only CPUs that were busy for at least half of the interval.
+CREATE TABLE busy_rows (tick INTEGER NOT NULL, cpu INTEGER NOT NULL, busy_ns INTEGER NOT NULL);
+
+-- How often a cgroup ran into its memory limit, or the host had to make room.
+CREATE TABLE pressure_rows (
+	tick INTEGER NOT NULL,
+	resource INTEGER NOT NULL,
+	events INTEGER NOT NULL
+);
+
+-- Each cgroup with a CPU or memory controller that a process is in, or below.
+CREATE TABLE cgroup_members (cgroup INTEGER NOT NULL, pid INTEGER NOT NULL);
 
 CREATE TABLE throttle_rows (
 	tick INTEGER NOT NULL,
@@ -123,10 +188,30 @@ CREATE TABLE throttle_rows (
 CREATE TABLE call_rows (
 	tick INTEGER NOT NULL,
 	thread INTEGER NOT NULL,
-	layer TEXT NOT NULL,
-	name TEXT NOT NULL,
+	resource INTEGER NOT NULL, -- its type is the layer
 	count INTEGER NOT NULL,
 	total_ns INTEGER
+);
+
+CREATE TABLE transfer_rows (
+	tick INTEGER NOT NULL,
+	thread INTEGER NOT NULL,
+	resource INTEGER,
+	op INTEGER NOT NULL,
+	bytes INTEGER NOT NULL,
+	count INTEGER NOT NULL
+);
+
+CREATE TABLE exchange_rows (
+	tick INTEGER NOT NULL,
+	thread INTEGER NOT NULL,
+	resource INTEGER,
+	wait_ns INTEGER NOT NULL,
+	count INTEGER NOT NULL,
+	over_1ms INTEGER NOT NULL,
+	over_10ms INTEGER NOT NULL,
+	over_100ms INTEGER NOT NULL,
+	over_1s INTEGER NOT NULL
 );
 
 CREATE TABLE loss_rows (tick INTEGER NOT NULL, reason TEXT NOT NULL, count INTEGER NOT NULL);

@@ -28,11 +28,12 @@ FROM _spells WHERE state >= 2;
 
 CREATE VIEW thread_states AS
 SELECT t, span_s, pid, tid, comm, run_ns, runqueue_ns, sleep_ns, block_ns,
-	iowait_ns * (SELECT one FROM _counted) AS iowait_ns
+	iowait_ns * (SELECT one FROM _counted) AS iowait_ns, system_ns, burst_ns
 FROM state_rows JOIN _intervals i ON i.id = tick JOIN threads h ON h.id = thread
 UNION ALL
 SELECT t, span_s, pid, tid, comm, ns * (state = 0), ns * (state = 1), ns * (state = 2),
-	ns * (state >= 3), ns * (state = 4) * (SELECT one FROM _counted)
+	ns * (state >= 3), ns * (state = 4) * (SELECT one FROM _counted),
+	CASE WHEN state THEN 0 END, ns * (state = 0)
 FROM _spells JOIN threads h ON h.id = thread;
 
 CREATE VIEW waits AS
@@ -103,8 +104,60 @@ SELECT t, span_s, r.label AS cgroup, throttled_ns, periods
 FROM throttle_rows JOIN _intervals i ON i.id = tick JOIN _labels r ON r.id = cgroup;
 
 CREATE VIEW calls AS
-SELECT t, span_s, pid, tid, layer, name, count, total_ns
-FROM call_rows JOIN _intervals i ON i.id = tick JOIN threads h ON h.id = thread;
+SELECT t, span_s, h.pid AS pid, tid, r.type AS layer, r.name AS name, count, total_ns
+FROM call_rows c
+JOIN _intervals i ON i.id = c.tick
+JOIN threads h ON h.id = c.thread
+JOIN resources r ON r.id = c.resource;
+
+CREATE VIEW transfers AS
+SELECT t, span_s, h.pid AS pid, tid, comm, ifnull(r.service, r.name) AS resource,
+	(SELECT word FROM words WHERE list = 'op' AND id = x.op) AS op, bytes, count
+FROM transfer_rows x
+JOIN _intervals i ON i.id = x.tick
+JOIN threads h ON h.id = x.thread
+LEFT JOIN resources r ON r.id = x.resource;
+
+CREATE VIEW exchanges AS
+SELECT t, span_s, h.pid AS pid, tid, comm, r.service AS service,
+	(SELECT word FROM words WHERE list = 'side' AND id = r.side) AS side,
+	wait_ns AS total_ns, count
+FROM exchange_rows x
+JOIN _intervals i ON i.id = x.tick
+JOIN threads h ON h.id = x.thread
+LEFT JOIN resources r ON r.id = x.resource;
+
+CREATE VIEW _latencies AS
+SELECT tick, (SELECT word FROM words WHERE list = 'kind' AND id = kind) AS kind, resource,
+	count, wait_ns AS ns, over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
+UNION ALL
+SELECT tick, 'cpu', cpu, count, wait_ns, over_1ms, over_10ms, over_100ms, over_1s FROM cpu_rows
+UNION ALL
+SELECT tick, 'block_io', disk, timed, latency_ns, over_1ms, over_10ms, over_100ms, over_1s
+FROM io_rows WHERE timed
+UNION ALL
+SELECT tick, 'exchange', resource, count, wait_ns, over_1ms, over_10ms, over_100ms, over_1s
+FROM exchange_rows;
+
+CREATE VIEW latencies AS
+SELECT t, span_s, nullif(r.pid, 0) AS pid, kind, ifnull(r.service, b.label) AS resource,
+	sum(count) AS count, sum(ns) AS total_ns, sum(over_1ms) AS over_1ms,
+	sum(over_10ms) AS over_10ms, sum(over_100ms) AS over_100ms, sum(over_1s) AS over_1s
+FROM _latencies l
+JOIN _intervals i ON i.id = l.tick
+LEFT JOIN resources r ON r.id = l.resource
+LEFT JOIN _labels b ON b.id = l.resource
+WHERE (SELECT one FROM _counted)
+GROUP BY 1, 2, 3, 4, 5;
+
+CREATE VIEW processes AS
+SELECT pid, comm, started_wall_ns / 1e9 AS started, uid, user, parent_pid, parent_comm, cgroup,
+	unit, container, inner_pid, network
+FROM process_rows JOIN threads ON id = leader;
+
+CREATE VIEW memory_pressure AS
+SELECT t, span_s, r.type AS type, r.name AS name, events
+FROM pressure_rows JOIN _intervals i ON i.id = tick JOIN resources r ON r.id = resource;
 
 CREATE VIEW losses AS
 SELECT t, reason, count FROM loss_rows JOIN _intervals i ON i.id = tick;

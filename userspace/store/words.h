@@ -20,9 +20,12 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_EPOLL "epoll"
 #define RESOURCE_FILE "file"
 #define RESOURCE_FUTEX "futex"
+#define RESOURCE_MEMORY "memory"
+#define RESOURCE_MOUNT "mount"
 #define RESOURCE_PIPE "pipe"
 #define RESOURCE_SEMAPHORE "semaphore"
 #define RESOURCE_SITE "site"
 #define RESOURCE_SOCKET "socket"
+#define RESOURCE_SYSCALL "syscall"
 
 #endif

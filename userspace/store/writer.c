@@ -17,7 +17,9 @@
 	X(fact) X(word) X(tick) X(thread) X(resource) X(detail) X(states)	\
 	X(wait) X(amend_wait) X(spell) X(amend_spell) X(end_spell)		\
 	X(cpu_wait) X(wakes) X(io) X(member) X(end_member)			\
-	X(quota_member) X(throttle) X(loss)
+	X(process) X(disk_base) X(call) X(transfer) X(exchange)		\
+	X(holder) X(kept_waiting) X(dirty) X(busy) X(pressure)			\
+	X(cgroup_member) X(throttle) X(loss)
 #define AS_ENUM(name) SQL_##name,
 #define AS_NAME(name) #name,
 
@@ -166,10 +168,23 @@ row_id writer_thread(struct writer *writer, row_id id, const struct thread_row *
 		   N(thread->started_ns), N(thread->role), N(thread->kernel));
 }
 
+void writer_process(struct writer *writer, row_id leader, const struct process_row *process)
+{
+	RUN(writer, process, N(leader), N(process->started_wall_ns), N(process->uid),
+	    T(process->user), N(process->parent_pid), T(process->parent_comm), T(process->cgroup),
+	    T(process->unit), T(process->container), N(process->inner_pid), N(process->network));
+}
+
+void writer_disk_base(struct writer *writer, row_id disk, row_id base)
+{
+	RUN(writer, disk_base, N(disk), N(base));
+}
+
 row_id writer_resource(struct writer *writer, const struct resource_row *resource)
 {
 	return RUN(writer, resource, T(resource->type), T(resource->name), N(resource->pid),
-		   T(resource->service), N(resource->side), N(resource->disk));
+		   T(resource->service), N(resource->side), N(resource->disk), N(resource->mount),
+		   T(resource->client), T(resource->stack));
 }
 
 void writer_resource_detail(struct writer *writer, row_id resource, const char *detail)
@@ -177,21 +192,27 @@ void writer_resource_detail(struct writer *writer, row_id resource, const char *
 	RUN(writer, detail, N(resource), T(detail));
 }
 
-void writer_states(struct writer *writer, row_id thread, const int64_t ns[SNAG_NR_STATES])
+void writer_states(struct writer *writer, row_id thread, const struct state_row *states)
 {
+	const int64_t *ns = states->ns;
+
 	RUN(writer, states, N(writer->tick), N(thread), N(ns[SNAG_STATE_RUN]),
 	    N(ns[SNAG_STATE_RUNQUEUE]), N(ns[SNAG_STATE_SLEEP]),
-	    N(ns[SNAG_STATE_BLOCK] + ns[SNAG_STATE_IOWAIT]), N(ns[SNAG_STATE_IOWAIT]));
+	    N(ns[SNAG_STATE_BLOCK] + ns[SNAG_STATE_IOWAIT]), N(ns[SNAG_STATE_IOWAIT]),
+	    N(states->system_ns), N(states->burst_ns));
 }
 
 #define WAIT_VALUES(wait) \
 	N((wait)->kind), N((wait)->op), N((wait)->resource), N((wait)->waker), N((wait)->how)
+#define TIME_VALUES(gain)                                                              \
+	N((gain)->amount), N((gain)->count), N((gain)->tails[0]), N((gain)->tails[1]), \
+		N((gain)->tails[2]), N((gain)->tails[3])
 
 row_id writer_wait(struct writer *writer, row_id thread, const struct wait_row *wait,
-		   int64_t wait_ns, int64_t count)
+		   const struct gain *gain)
 {
 	return RUN(writer, wait, N(writer->tick), N(thread), N(wait->state), WAIT_VALUES(wait),
-		   N(wait_ns), N(count));
+		   TIME_VALUES(gain));
 }
 
 void writer_amend_wait(struct writer *writer, row_id row, const struct wait_row *wait)
@@ -214,22 +235,58 @@ void writer_end_spell(struct writer *writer, row_id spell)
 	RUN(writer, end_spell, N(spell), N(writer->tick - 1));
 }
 
-void writer_cpu_wait(struct writer *writer, row_id thread, const struct wait_row *on,
-		     int64_t wait_ns, int64_t count)
+void writer_tally(struct writer *writer, enum snag_table table, row_id thread,
+		  const struct wait_row *on, const struct gain *gain)
 {
-	RUN(writer, cpu_wait, N(writer->tick), N(thread), N(on->resource), N(on->waker), N(wait_ns),
-	    N(count));
+	int64_t tick = writer->tick;
+
+	if (table == SNAG_TABLE_WAITS)
+		writer_wait(writer, thread, on, gain);
+	else if (table == SNAG_TABLE_CPU)
+		RUN(writer, cpu_wait, N(tick), N(thread), N(on->resource), N(on->waker),
+		    TIME_VALUES(gain));
+	else if (table == SNAG_TABLE_WAKES)
+		RUN(writer, wakes, N(tick), N(thread), N(on->kind), N(on->resource),
+		    N(gain->count));
+	else if (table == SNAG_TABLE_CALLS)
+		RUN(writer, call, N(tick), N(thread), N(on->resource), N(gain->count),
+		    N(gain->amount));
+	else if (table == SNAG_TABLE_BYTES)
+		RUN(writer, transfer, N(tick), N(thread), N(on->resource), N(on->op),
+		    N(gain->amount), N(gain->count));
+	else
+		RUN(writer, exchange, N(tick), N(thread), N(on->resource), TIME_VALUES(gain));
 }
 
-void writer_wakes(struct writer *writer, row_id thread, const struct wait_row *on, int64_t count)
+void writer_holder(struct writer *writer, row_id thread, const struct wait_row *on)
 {
-	RUN(writer, wakes, N(writer->tick), N(thread), N(on->kind), N(on->resource), N(count));
+	RUN(writer, holder, N(thread), N(on->resource), N(on->op), N(on->waker));
+}
+
+void writer_kept_waiting(struct writer *writer, row_id thread, row_id resource)
+{
+	RUN(writer, kept_waiting, N(thread), N(resource));
 }
 
 void writer_io(struct writer *writer, const struct wait_row *on, const struct io_row *io)
 {
-	RUN(writer, io, N(writer->tick), N(on->waker), N(on->resource), N(on->op), N(io->sectors),
-	    N(io->requests), N(io->latency_ns), N(io->timed));
+	RUN(writer, io, N(writer->tick), N(on->waker), N(on->resource), N(on->op),
+	    N(io->sectors.amount), N(io->sectors.count), TIME_VALUES(&io->latency));
+}
+
+void writer_dirty(struct writer *writer, row_id thread, row_id disk, int64_t bytes)
+{
+	RUN(writer, dirty, N(writer->tick), N(thread), N(disk), N(bytes));
+}
+
+void writer_busy(struct writer *writer, row_id cpu, int64_t busy_ns)
+{
+	RUN(writer, busy, N(writer->tick), N(cpu), N(busy_ns));
+}
+
+void writer_pressure(struct writer *writer, row_id resource, int64_t events)
+{
+	RUN(writer, pressure, N(writer->tick), N(resource), N(events));
 }
 
 row_id writer_begin_member(struct writer *writer, row_id epoll, row_id resource)
@@ -242,9 +299,9 @@ void writer_end_member(struct writer *writer, row_id member)
 	RUN(writer, end_member, N(member), N(writer->tick));
 }
 
-void writer_quota_member(struct writer *writer, row_id cgroup, int pid)
+void writer_cgroup_member(struct writer *writer, row_id cgroup, int pid)
 {
-	RUN(writer, quota_member, N(cgroup), N(pid));
+	RUN(writer, cgroup_member, N(cgroup), N(pid));
 }
 
 void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns, int64_t periods)

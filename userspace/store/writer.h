@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "recording.h"
-#include "sensor/vocabulary.h"
+#include "sensor/abi.h"
 
 typedef int64_t row_id; /* 0 for none */
 
@@ -22,13 +22,26 @@ struct thread_row {
 	bool kernel;
 };
 
+struct process_row {
+	int64_t started_wall_ns;
+	int64_t uid;
+	char *user;
+	int parent_pid;
+	char *parent_comm;
+	char *cgroup, *unit, *container;
+	int inner_pid;
+	int64_t network;
+};
+
 struct resource_row {
 	const char *type;
 	char *name;
 	int pid;
 	char *service;
 	enum snag_side side;
-	row_id disk;
+	row_id disk, mount;
+	char *client;
+	char *stack;
 };
 
 /* All that describes a wait but its length. Used as a hash key. */
@@ -41,11 +54,21 @@ struct wait_row {
 	uint16_t how;
 };
 
+struct state_row {
+	int64_t ns[SNAG_NR_STATES];
+	int64_t system_ns; /* -1 if it is not known */
+	int64_t burst_ns;
+};
+
+/* What an interval added to one of the sensor's sums. */
+struct gain {
+	int64_t amount;
+	int64_t count;
+	int64_t tails[SNAG_TAILS];
+};
+
 struct io_row {
-	int64_t sectors;
-	int64_t requests;
-	int64_t latency_ns;
-	int64_t timed;
+	struct gain sectors, latency;
 };
 
 struct writer;
@@ -58,29 +81,36 @@ int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64
 void writer_fact(struct writer *writer, const char *key, const char *value);
 /* Adds a thread, or rewrites the one that has the id. */
 row_id writer_thread(struct writer *writer, row_id id, const struct thread_row *thread);
+void writer_process(struct writer *writer, row_id leader, const struct process_row *process);
 /* Adds a resource, or finds the one with that type, name and pid. */
 row_id writer_resource(struct writer *writer, const struct resource_row *resource);
 void writer_resource_detail(struct writer *writer, row_id resource, const char *detail);
+void writer_disk_base(struct writer *writer, row_id disk, row_id base);
 
-void writer_states(struct writer *writer, row_id thread, const int64_t ns[SNAG_NR_STATES]);
+void writer_states(struct writer *writer, row_id thread, const struct state_row *states);
 row_id writer_wait(struct writer *writer, row_id thread, const struct wait_row *wait,
-		   int64_t wait_ns, int64_t count);
+		   const struct gain *gain);
 void writer_amend_wait(struct writer *writer, row_id row, const struct wait_row *wait);
 row_id writer_begin_spell(struct writer *writer, row_id thread, const struct wait_row *wait);
 void writer_amend_spell(struct writer *writer, row_id spell, const struct wait_row *wait);
 /* The spell does not include the present interval. */
 void writer_end_spell(struct writer *writer, row_id spell);
 
-/* `on` has the CPU as its resource, and the CPU's holder as its waker. */
-void writer_cpu_wait(struct writer *writer, row_id thread, const struct wait_row *on,
-		     int64_t wait_ns, int64_t count);
-void writer_wakes(struct writer *writer, row_id thread, const struct wait_row *on, int64_t count);
+/* A row of any per-thread table. For a CPU wait, the waker of `on` is the CPU's holder. */
+void writer_tally(struct writer *writer, enum snag_table table, row_id thread,
+		  const struct wait_row *on, const struct gain *gain);
+/* `on` has the holder as its waker. A thread of 0 stands for any. */
+void writer_holder(struct writer *writer, row_id thread, const struct wait_row *on);
+void writer_kept_waiting(struct writer *writer, row_id thread, row_id resource);
 /* `on` has the disk as its resource, and the I/O's owner as its waker. */
 void writer_io(struct writer *writer, const struct wait_row *on, const struct io_row *io);
 row_id writer_begin_member(struct writer *writer, row_id epoll, row_id resource);
 /* The membership includes the present interval. */
 void writer_end_member(struct writer *writer, row_id member);
-void writer_quota_member(struct writer *writer, row_id cgroup, int pid);
+void writer_dirty(struct writer *writer, row_id thread, row_id disk, int64_t bytes);
+void writer_busy(struct writer *writer, row_id cpu, int64_t busy_ns);
+void writer_pressure(struct writer *writer, row_id resource, int64_t events);
+void writer_cgroup_member(struct writer *writer, row_id cgroup, int pid);
 void writer_throttle(struct writer *writer, row_id cgroup, int64_t throttled_ns, int64_t periods);
 void writer_loss(struct writer *writer, const char *reason, int64_t count);
 

@@ -10,15 +10,21 @@ INSERT INTO ticks VALUES (?, ?, ?, ?);
 -- name: thread
 INSERT OR REPLACE INTO threads
 VALUES (nullif(?, 0), nullif(?, 0), nullif(?, 0), ?, nullif(?, 0), ?, ?);
+-- name: process
+INSERT OR REPLACE INTO process_rows
+VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, nullif(?, 0), nullif(?, 0));
+-- name: disk_base
+INSERT INTO disk_bases VALUES (?, ?);
 -- name: resource
-INSERT INTO resources (type, name, pid, service, side, disk) VALUES (?, ?, ?, ?, ?, nullif(?, 0))
+INSERT INTO resources (type, name, pid, service, side, disk, mount, client, stack)
+VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?)
 ON CONFLICT DO UPDATE SET side = excluded.side RETURNING id;
 -- name: detail
 UPDATE resources SET detail = ?2 WHERE id = ?1;
 -- name: states
-INSERT INTO state_rows VALUES (?, ?, ?, ?, ?, ?, ?);
+INSERT INTO state_rows VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?);
 -- name: wait
-INSERT INTO wait_rows VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?);
+INSERT INTO wait_rows VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?);
 -- name: amend_wait
 UPDATE wait_rows SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?5, 0), how = ?6
 WHERE rowid = ?1;
@@ -30,17 +36,33 @@ WHERE rowid = ?1;
 -- name: end_spell
 UPDATE spells SET last_tick = ?2 WHERE rowid = ?1;
 -- name: cpu_wait
-INSERT INTO cpu_rows VALUES (?, ?, nullif(?, 0), nullif(?, 0), ?, ?);
+INSERT INTO cpu_rows VALUES (?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?);
 -- name: wakes
 INSERT INTO wake_rows VALUES (?, ?, ?, nullif(?, 0), ?);
 -- name: io
-INSERT INTO io_rows VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?);
+INSERT INTO io_rows VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+-- name: call
+INSERT INTO call_rows VALUES (?, ?, ?, ?, ?);
+-- name: transfer
+INSERT INTO transfer_rows VALUES (?, ?, nullif(?, 0), ?, ?, ?);
+-- name: exchange
+INSERT INTO exchange_rows VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?);
+-- name: holder
+INSERT INTO holder_rows VALUES (nullif(?, 0), ?, ?, ?);
+-- name: kept_waiting
+INSERT INTO kept_waiting VALUES (?, ?);
+-- name: dirty
+INSERT INTO dirty_rows VALUES (?, ?, ?, ?);
+-- name: busy
+INSERT INTO busy_rows VALUES (?, ?, ?);
+-- name: pressure
+INSERT INTO pressure_rows VALUES (?, ?, ?);
 -- name: member
 INSERT INTO epoll_members VALUES (?, ?, ?, NULL);
 -- name: end_member
 UPDATE epoll_members SET last_tick = ?2 WHERE rowid = ?1;
--- name: quota_member
-INSERT INTO quota_members VALUES (?, ?);
+-- name: cgroup_member
+INSERT INTO cgroup_members VALUES (?, ?);
 -- name: throttle
 INSERT INTO throttle_rows VALUES (?, ?, ?, ?);
 -- name: loss

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How the cgroups of tracked processes, and their ancestors, ran into their limits. v1 and v2. */
+#ifndef SNAG_CAPTURE_CGROUPS_H
+#define SNAG_CAPTURE_CGROUPS_H
+
+#include <stddef.h>
+
+#include "base/clock.h"
+#include "store/writer.h"
+
+struct cgroups {
+	struct limit *limits;
+	struct ration ration; /* for whoever calls cgroups_locate() */
+};
+
+/* *seen is the process's own, and starts as 0. True if the process is new or has moved. */
+bool cgroups_locate(struct cgroups *cgroups, struct writer *writer, int pid, size_t *seen);
+/* With no writer, only takes the counters' starting values. */
+void cgroups_close(struct cgroups *cgroups, struct writer *writer);
+void cgroups_clear(struct cgroups *cgroups);
+
+/* Of the paths in a /proc/PID/cgroup, the one that says most about the process. */
+char *telling_cgroup(const char *lines);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "host_load.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "storage.h"
+#include "store/words.h"
+
+#define BUSY_SHARE 0.5
+/* Looking at every process takes a while, and with less than this no disk is in trouble. */
+#define NOTABLE_PAGES_PER_S 256
+#define NOTABLE_BYTES (256 << 10)
+
+struct cpu_load {
+	uint32_t key;
+	long long idle_ticks;
+	int64_t read_ns;
+	double busy;
+};
+
+struct dirtier {
+	int key;
+	int64_t bytes;
+};
+
+/* By how their names in /proc/vmstat begin. */
+static const struct {
+	const char *prefix;
+	const char *name;
+} vm_counters[NR_VM_COUNTERS] = {
+	[VM_RECLAIM] = { "allocstall", "direct reclaim" },
+	[VM_COMPACTION] = { "compact_stall ", "compaction" },
+	[VM_SWAP_IN] = { "pswpin ", "swapping" },
+	[VM_DIRTIED] = { "nr_dirtied ", NULL },
+};
+
+/* From idle time, which the kernel measures, and not from busy time, which it samples. */
+static void read_cpus(struct host_load *load)
+{
+	AUTO_FREE char *text = read_text("/proc/stat");
+	double tick_ns = (double)NS_PER_S / (double)sysconf(_SC_CLK_TCK);
+	int64_t now_ns = monotonic_ns();
+
+	hm_each(cpu, load->cpus)
+		cpu->busy = 0;
+	for_each_line(line, text) {
+		long long idle, iowait;
+		struct cpu_load *cpu;
+		unsigned int number;
+
+		if (starts_with(line, "cpu ") ||
+		    sscanf(line, "cpu%u %*d %*d %*d %lld %lld", &number, &idle, &iowait) != 3)
+			continue;
+		cpu = hm_entry(load->cpus, number);
+		if (cpu->read_ns)
+			cpu->busy = 1 - (double)(idle + iowait - cpu->idle_ticks) * tick_ns /
+						(double)(now_ns - cpu->read_ns);
+		cpu->idle_ticks = idle + iowait;
+		cpu->read_ns = now_ns;
+	}
+}
+
+/* On a large host the file is slow to read, so one reading may have to stand for several. */
+static void close_cpus(struct host_load *load, struct writer *writer, int64_t span_ns)
+{
+	if (ration_begin(&load->cpu_ration)) {
+		read_cpus(load);
+		ration_end(&load->cpu_ration);
+	}
+	hm_each(cpu, load->cpus) {
+		struct snag_key key = { .object = SNAG_OBJECT_CPU, .space = cpu->key };
+
+		if (writer && cpu->busy >= BUSY_SHARE)
+			writer_busy(writer, catalog_row(load->catalog, &key),
+				    (int64_t)(cpu->busy * (double)span_ns));
+	}
+}
+
+static void write_dirtier(struct host_load *load, struct writer *writer, int pid, int64_t bytes)
+{
+	struct snag_key process = { .peer_pid = pid, .peer_tid = pid };
+	AUTO_ARRAY uint32_t *devices = open_disks(pid);
+
+	arr_each(device, devices) {
+		struct snag_key disk = { .object = SNAG_OBJECT_DISK, .space = *device };
+
+		writer_dirty(writer, roster_peer(load->roster, &process),
+			     catalog_row(load->catalog, &disk), bytes);
+	}
+}
+
+static void survey_dirtiers(struct host_load *load, struct writer *writer)
+{
+	AUTO_ARRAY int *pids = list_numbers("/proc");
+	struct dirtier *now = NULL;
+
+	arr_each(pid, pids) {
+		const struct dirtier *before = hmgetp_null(load->dirtiers, *pid);
+		struct dirtier dirtier = { .key = *pid };
+		int64_t read_bytes, gained;
+
+		if (!read_process_io(*pid, &read_bytes, &dirtier.bytes) || !dirtier.bytes)
+			continue;
+		hmputs(now, dirtier);
+		gained = dirtier.bytes - (before ? before->bytes : 0);
+		if (writer && gained >= NOTABLE_BYTES)
+			write_dirtier(load, writer, *pid, gained);
+	}
+	hmfree(load->dirtiers);
+	load->dirtiers = now;
+}
+
+static void read_vm(long long counts[NR_VM_COUNTERS])
+{
+	AUTO_FREE char *text = read_text("/proc/vmstat");
+
+	for_each_line(line, text) {
+		for (int i = 0; i < NR_VM_COUNTERS; i++) {
+			if (starts_with(line, vm_counters[i].prefix))
+				counts[i] += strtoll(line + strcspn(line, " "), NULL, 10);
+		}
+	}
+}
+
+static void close_memory(struct host_load *load, struct writer *writer, int64_t span_ns)
+{
+	long long now[NR_VM_COUNTERS] = { 0 };
+	double dirtied;
+
+	read_vm(now);
+	for (int i = 0; writer && i < NR_VM_COUNTERS; i++) {
+		struct resource_row row = { .type = RESOURCE_MEMORY,
+					    .name = (char *)vm_counters[i].name };
+
+		if (row.name && now[i] > load->vm[i])
+			writer_pressure(writer, writer_resource(writer, &row),
+					now[i] - load->vm[i]);
+	}
+	dirtied = (double)(now[VM_DIRTIED] - load->vm[VM_DIRTIED]) * NS_PER_S / (double)span_ns;
+	memcpy(load->vm, now, sizeof(now));
+	if ((!writer || dirtied >= NOTABLE_PAGES_PER_S) && ration_begin(&load->dirty_ration)) {
+		survey_dirtiers(load, writer);
+		ration_end(&load->dirty_ration);
+	}
+}
+
+void host_load_close(struct host_load *load, struct writer *writer, int64_t span_ns)
+{
+	close_cpus(load, writer, span_ns);
+	close_memory(load, writer, span_ns);
+}
+
+void host_load_clear(struct host_load *load)
+{
+	hmfree(load->cpus);
+	hmfree(load->dirtiers);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The host as a whole in each interval: its busy CPUs, its memory pressure and who dirties pages. */
+#ifndef SNAG_CAPTURE_HOST_LOAD_H
+#define SNAG_CAPTURE_HOST_LOAD_H
+
+#include "base/clock.h"
+#include "catalog.h"
+#include "roster.h"
+
+enum vm_counter { VM_RECLAIM, VM_COMPACTION, VM_SWAP_IN, VM_DIRTIED, NR_VM_COUNTERS };
+
+struct host_load {
+	struct catalog *catalog;
+	struct roster *roster;
+	struct cpu_load *cpus;
+	struct ration cpu_ration;
+	long long vm[NR_VM_COUNTERS];
+	struct dirtier *dirtiers;
+	struct ration dirty_ration;
+};
+
+/* With no writer, only takes the counters' starting values. */
+void host_load_close(struct host_load *load, struct writer *writer, int64_t span_ns);
+void host_load_clear(struct host_load *load);
+
+#endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "lock_holders.h"
+
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "base/errand.h"
+#include "base/files.h"
+#include "base/task_stat.h"
+
+#define CONTENDED 2
+
+struct mutex_query {
+	int pid;
+	uint64_t address;
+	struct {
+		uint32_t word, count, owner;
+	} mutex;
+};
+
+static void read_mutex(void *data)
+{
+	struct mutex_query *query = data;
+	struct iovec here = { &query->mutex, sizeof(query->mutex) };
+	struct iovec there = { (void *)(uintptr_t)query->address, sizeof(query->mutex) };
+
+	if (process_vm_readv(query->pid, &here, 1, &there, 1, 0) != sizeof(query->mutex))
+		query->mutex.word = 0;
+}
+
+/* A mutex has the id that its owner knows itself by, which in a container is another. */
+static int thread_known_as(int pid, int own_tid)
+{
+	AUTO_ARRAY int *tids = NULL;
+	long long own_pid = read_status_number(pid, "NSpid");
+
+	if (own_pid < 0 || own_pid == pid)
+		return path_exists("/proc/%d/task/%d", pid, own_tid) ? own_tid : 0;
+	tids = list_numbers("/proc/%d/task", pid);
+	arr_each(tid, tids) {
+		if (read_status_number(*tid, "NSpid") == own_tid)
+			return *tid;
+	}
+	return 0;
+}
+
+int mutex_holder(int pid, uint64_t address)
+{
+	static const struct errand_ops ops = { read_mutex, free };
+	struct mutex_query *query = xcalloc(1, sizeof(*query));
+	uint32_t owner = 0;
+
+	*query = (struct mutex_query){ .pid = pid, .address = address };
+	if (!errand_run(&ops, query, pid))
+		return 0;
+	if (query->mutex.word & FUTEX_WAITERS)
+		owner = query->mutex.word & FUTEX_TID_MASK;
+	else if (query->mutex.word == CONTENDED)
+		owner = query->mutex.owner & FUTEX_TID_MASK;
+	free(query);
+	return owner ? thread_known_as(pid, (int)owner) : 0;
+}
+
+/* Each lock's line is followed by those of its waiters, which have an arrow. */
+int file_lock_holder(int pid)
+{
+	AUTO_FREE char *text = read_text("/proc/locks");
+	int holder = 0;
+
+	for_each_line(line, text) {
+		const char *arrow = strstr(line, "->");
+		int who;
+
+		if (sscanf(arrow ?: line, "%*s %*s %*s %*s %d", &who) != 1)
+			continue;
+		if (!arrow)
+			holder = who;
+		else if (who == pid)
+			return holder > 0 ? holder : 0;
+	}
+	return 0;
+}

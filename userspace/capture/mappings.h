@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A process's memory map. Reading it waits for the process's mmap lock, so it is an errand's job. */
+#ifndef SNAG_CAPTURE_MAPPINGS_H
+#define SNAG_CAPTURE_MAPPINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct mapping {
+	unsigned long long start, end, offset, inode;
+	char access[5], device[16];
+	const char *path; /* empty for anonymous memory */
+};
+
+struct mappings {
+	struct mapping *list; /* an array, by address */
+	char *text;
+};
+
+struct mappings read_mappings(int pid);
+void mappings_clear(struct mappings *mappings);
+const struct mapping *mapping_at(const struct mappings *mappings, uint64_t address);
+
+#endif
