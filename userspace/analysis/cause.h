@@ -3,21 +3,22 @@
 #ifndef SNAG_ANALYSIS_CAUSE_H
 #define SNAG_ANALYSIS_CAUSE_H
 
+#include "comparison.h"
 #include "finding.h"
-#include "sums.h"
 
-/* The stalls of some threads on one resource. */
+/* The stalls of some threads on one resource or, if that is 0, of one kind. */
 struct stall {
 	const struct cause *cause;
 	uint32_t resource;
 	uint32_t *series;
+	uint32_t *threads;
 	struct rate before, during;
 	double added;
 };
 
 struct cause {
-	/* Whether a stalled series is this cause's. May change *resource, to group series. */
-	bool (*claims)(const struct comparison *periods, const struct series_key *key,
+	/* Whether a stalled series is this cause's. If so it may change *resource, to group series. */
+	bool (*claims)(const struct comparison *periods, const struct series *series,
 		       uint32_t *resource);
 	/* Completes "waited for ...". */
 	char *(*describe)(const struct comparison *periods, const struct stall *stall);
@@ -27,21 +28,29 @@ struct cause {
 	/* Ends the path here. The finding comes with its resource, and the holders as culprits. */
 	void (*conclude)(const struct comparison *periods, const struct stall *stall,
 			 struct finding *finding);
-	/* Optional: whether the stall is idleness after all. */
+	/* Optional: whether the stall is idleness, ordinary queueing or an echo after all. */
 	bool (*excuses)(const struct comparison *periods, const struct stall *stall);
+	const char *verb; /* in place of "waited for" */
 	bool exclusive; /* one thread holds it at a time */
 };
 
-extern const struct cause cpu_cause, disk_cause, lock_cause, service_cause, pipe_cause,
-	unknown_cause;
+extern const struct cause burst_cause, cpu_cause, disk_cause, kernel_cause, lock_cause,
+	memory_cause, network_storage_cause, pipe_cause, service_cause, unknown_cause;
 
-/* The stalls that grew, largest first, of the threads that are flagged. */
-struct stall *gather_stalls(const struct comparison *periods, const bool *threads);
+/* The stalls that grew, largest first, among the series that are flagged. */
+struct stall *gather_stalls(const struct comparison *periods, const bool *series);
+/* Flags the stalls of the flagged threads, or with NULL of those on the path. */
+bool *stalls_of(const struct model *model, const bool *threads);
 void stalls_free(struct stall *stalls);
 
+/* The resource on which a stall's series added most, or 0. */
+uint32_t worst_resource(const struct comparison *periods, const struct stall *stall, int *count);
+/* Of the stall's threads. */
+double time_for_requests(const struct model *model, const struct stall *stall,
+			 const struct rate *rates);
 /* For weigh_holders: credits each wait to whoever ended it. */
 void weigh_wakers(const struct comparison *periods, const struct stall *stall, double *weights);
-/* What a thread at the end of a path did instead, such as "ran 800 ms/s, up from 10 ms/s". */
-char *describe_activity(const struct comparison *periods, const struct thread *thread);
+/* Whether a wait site's stack has a function with any of these in its name. NULL ends them. */
+bool site_has(const struct resource *site, const char *const *parts);
 
 #endif

@@ -1,13 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Block I/O. The culprits are those who put more on the device than before. */
 #include <math.h>
+#include <string.h>
 
 #include "cause.h"
+#include "store/words.h"
 
 /* Of the device's load. If no one's rose by this much, the device itself got slower. */
 #define MATERIAL_RISE 0.2
+/* The service itself is blamed only if the device's whole load grew this much. */
+#define OWN_GROWTH 1.2
 #define LEAST_CULPRIT 0.05
 #define SECTORS_PER_MB 2048.0
+
+/* A wait for a journal or for write-back is a wait for the disk below. */
+static const char *const journal_sites[] = { "jbd2_",	   "wait_transaction", "xlog_",
+					     "xfs_log_",   "xfs_buf_",	       "btrfs_commit",
+					     "btrfs_sync", "balance_dirty",    "wb_wait",
+					     "blk_",	   "submit_bio",       NULL };
 
 /* The disk on which a thread submitted most, for a wait that names no file. */
 static uint32_t main_disk(const struct comparison *periods, uint32_t thread)
@@ -17,67 +27,112 @@ static uint32_t main_disk(const struct comparison *periods, uint32_t thread)
 	double most = 0;
 
 	arr_each(id, model->threads[thread].series) {
-		double count = periods->before[*id].count + periods->during[*id].count;
+		double sectors = periods->before[*id].amount + periods->during[*id].amount;
 
-		if (key_of(model, *id)->type == SERIES_SECTORS && count > most) {
-			most = count;
+		if (thread && key_of(model, *id)->type == SERIES_SECTORS && sectors >= most) {
+			most = sectors;
 			disk = key_of(model, *id)->resource;
 		}
 	}
 	return disk;
 }
 
-static bool disk_claims(const struct comparison *periods, const struct series_key *key,
+static bool disk_claims(const struct comparison *periods, const struct series *series,
 			uint32_t *resource)
 {
-	uint32_t disk = periods->model->resources[key->resource].disk;
+	const struct series_key *key = &series->key;
+	const struct resource *own = &periods->model->resources[key->resource];
+	uint32_t disk;
 
 	if (key->kind != SNAG_KIND_FILE && key->kind != SNAG_KIND_DISK &&
-	    key->kind != SNAG_KIND_AIO && key->kind != SNAG_KIND_IO_URING)
+	    key->kind != SNAG_KIND_AIO && key->kind != SNAG_KIND_IO_URING &&
+	    key->state != SNAG_STATE_IOWAIT && !site_has(own, journal_sites))
 		return false;
-	if (!disk)
-		disk = main_disk(periods, key->thread);
-	if (!disk && key->state == SNAG_STATE_IOWAIT)
-		disk = main_disk(periods, key->peer);
+	disk = own->disk ?: main_disk(periods, key->thread) ?: main_disk(periods, key->peer);
 	if (disk)
 		*resource = disk;
 	return disk;
 }
 
+static char *device_name(const struct model *model, uint32_t id)
+{
+	const struct resource *disk = &model->resources[id];
+	char *name = xstrdup(disk->label);
+
+	arr_each(base, disk->bases)
+		append(&name, "%s%s", base == disk->bases ? " on " : ",",
+		       model->resources[*base].label);
+	return name;
+}
+
+static uint32_t worst_file(const struct comparison *periods, const struct stall *stall)
+{
+	uint32_t worst = worst_resource(periods, stall, NULL);
+
+	return resource_is(periods->model, worst, RESOURCE_FILE) ? worst : 0;
+}
+
 static char *disk_describe(const struct comparison *periods, const struct stall *stall)
 {
-	const struct model *model = periods->model;
-	const char *disk = model->resources[stall->resource].label;
-	uint32_t file = 0;
-	double most = 0;
+	AUTO_FREE char *device = device_name(periods->model, stall->resource);
+	uint32_t file = worst_file(periods, stall);
 
-	arr_each(id, stall->series) {
-		const struct series_key *key = key_of(model, *id);
+	return file ? format("disk %s (%s)", device, periods->model->resources[file].label) :
+		      format("disk %s", device);
+}
 
-		if (key->kind == SNAG_KIND_FILE && added_amount(periods, *id) > most) {
-			most = added_amount(periods, *id);
-			file = key->resource;
-		}
+/* Two volumes on one physical disk are in each other's way. */
+static bool share_a_device(const struct model *model, uint32_t one, uint32_t other)
+{
+	arr_each(base, model->resources[one].bases) {
+		if (*base == other || set_has(model->resources[other].bases, *base))
+			return true;
 	}
-	return file ? format("disk %s (%s)", disk, model->resources[file].label) :
-		      format("disk %s", disk);
+	return one == other || set_has(model->resources[other].bases, one);
+}
+
+/*
+ * The sampler counts an I/O on each device that it passes, and so does a kernel
+ * sensor if a layer such as dm-crypt passes it down from a thread of its own.
+ */
+static bool is_echo(const struct model *model, const struct series_key *io, uint32_t disk)
+{
+	if (model->hosts[model->resources[disk].host].sampled)
+		return !io->thread && io->resource != disk;
+	return (!io->thread || model->threads[io->thread].kernel) &&
+	       set_has(model->resources[disk].bases, io->resource);
+}
+
+/* The series of the I/O that reaches a disk's devices. */
+static uint32_t *io_on(const struct model *model, uint32_t disk)
+{
+	uint32_t *ids = NULL;
+
+	for_each_series(id, model) {
+		const struct series_key *key = key_of(model, id);
+
+		if ((key->type == SERIES_SECTORS || key->type == SERIES_LATENCY ||
+		     key->type == SERIES_DIRTY) &&
+		    share_a_device(model, disk, key->resource) && !is_echo(model, key, disk))
+			arrput(ids, id);
+	}
+	return ids;
 }
 
 struct traffic {
 	struct rate sectors, latency;
 };
 
-static struct traffic traffic_of(const struct model *model, const struct rate *rates, uint32_t disk)
+static struct traffic traffic_of(const struct model *model, const struct rate *rates,
+				 const uint32_t *io)
 {
 	struct traffic traffic = { 0 };
 
-	for (uint32_t id = 0; id < hmlenu(model->series); id++) {
-		const struct series_key *key = key_of(model, id);
-
-		if (key->resource == disk && key->type == SERIES_SECTORS)
-			rate_add(&traffic.sectors, &rates[id]);
-		else if (key->resource == disk && key->type == SERIES_LATENCY)
-			rate_add(&traffic.latency, &rates[id]);
+	arr_each(id, io) {
+		if (key_of(model, *id)->type == SERIES_SECTORS)
+			rate_add(&traffic.sectors, &rates[*id]);
+		else if (key_of(model, *id)->type == SERIES_LATENCY)
+			rate_add(&traffic.latency, &rates[*id]);
 	}
 	return traffic;
 }
@@ -88,86 +143,139 @@ static char *describe_traffic(const struct traffic *traffic)
 			    traffic->sectors.amount / SECTORS_PER_MB);
 
 	if (traffic->latency.count > 0)
-		append(&text, ", at %.3g ms each",
-		       1e3 * traffic->latency.amount / traffic->latency.count);
+		append(&text, ", at %.3g ms each", 1e3 * mean_s(&traffic->latency));
 	return text;
 }
 
-/*
- * A device may be limited by requests or by bytes, so each counts half. A
- * kernel thread writes back for others, and is never blamed: that part is returned.
- */
-static double weigh_submitters(const struct comparison *periods, uint32_t disk,
-			       const struct rate *total, double *weights)
+/* Each thread's share in the rise of a device's load. */
+struct load {
+	double *weights;
+	double by_kernel; /* threads that write back for others, and are never blamed */
+};
+
+/* A device may be limited by requests or by bytes, so each counts half. */
+static struct load weigh_submitters(const struct comparison *periods, const uint32_t *io,
+				    const struct rate *total)
 {
 	const struct model *model = periods->model;
-	double by_kernel = 0;
+	struct load load = { per_thread(model, double), 0 };
 
-	for (uint32_t id = 0; id < hmlenu(model->series); id++) {
-		const struct series_key *key = key_of(model, id);
-		const struct rate *before = &periods->before[id], *during = &periods->during[id];
-		double rise;
+	arr_each(id, io) {
+		const struct series_key *key = key_of(model, *id);
+		double rise = rise_of(periods, *id) / fmax(total->amount, 1);
 
-		if (key->type != SERIES_SECTORS || key->resource != disk)
+		if (key->type != SERIES_SECTORS)
 			continue;
-		rise = (during->amount - before->amount) / fmax(total->amount, 1);
-		if (!model->sampled)
-			rise = (rise + (during->count - before->count) / fmax(total->count, 1)) / 2;
-		if (model->threads[key->thread].kernel)
-			by_kernel += rise;
-		else
-			weights[key->thread] += rise;
+		if (!model->hosts[model->resources[key->resource].host].sampled)
+			rise = (rise + (periods->during[*id].count - periods->before[*id].count) /
+					       fmax(total->count, 1)) /
+			       2;
+		*(model->threads[key->thread].kernel ? &load.by_kernel :
+						       &load.weights[key->thread]) += rise;
 	}
-	return by_kernel;
+	return load;
 }
 
-static void blame_submitters(const char *disk, struct finding *finding)
+/* Write-back follows the writing by some seconds, so an outsider's earlier writes count too. */
+static void weigh_dirtiers(const struct comparison *periods, const uint32_t *io, struct load *load)
 {
-	AUTO_FREE char *submitters = describe_culprits(finding->culprits);
-	AUTO_FREE char *first = thread_label(finding->culprits[0].thread, true);
+	const struct model *model = periods->model;
+	AUTO_FREE double *dirtied = per_thread(model, double);
+	double total = 0;
+
+	arr_each(id, io) {
+		uint32_t thread = key_of(model, *id)->thread;
+
+		if (key_of(model, *id)->type != SERIES_DIRTY)
+			continue;
+		dirtied[thread] = model->threads[thread].role == SNAG_ROLE_TARGET ?
+					  fmax(rise_of(periods, *id), 0) :
+					  periods->during[*id].amount + periods->before[*id].amount;
+		total += dirtied[thread];
+	}
+	for (size_t i = 0; total > 0 && load->by_kernel > 0 && i < arrlenu(model->threads); i++)
+		load->weights[i] += load->by_kernel * dirtied[i] / total;
+}
+
+/* The busiest user of a device that has slowed is its victim. */
+static void spare_the_service(const struct model *model, const struct stall *stall, double *weights)
+{
+	const char *name = process_of(model, stall->threads[0])->name;
+
+	for_each_thread_id(i, model) {
+		if (model->threads[i].on_path || !strcmp(process_of(model, i)->name, name))
+			weights[i] = 0;
+	}
+}
+
+static void blame_submitters(const struct model *model, const char *disk, struct finding *finding)
+{
+	AUTO_FREE char *first = thread_label(model, finding->culprits->thread, true);
 
 	append(&finding->summary, ", which %s loaded", first);
-	arrput(finding->evidence, format("the added load came from: %s", submitters));
+	list_culprits(model, finding, "the load came from");
+	finding->is_imposed = true;
 	finding->advice = format("throttle or reschedule %s, or move its files off %s",
-				 finding->culprits[0].thread->process, disk);
+				 process_of(model, finding->culprits->thread)->name, disk);
+}
+
+static void blame_no_one(const char *disk, const struct load *load, struct finding *finding)
+{
+	if (load->weights[0] >= MATERIAL_RISE) {
+		append(&finding->summary, ", whose load could not be traced to a process");
+		finding->advice =
+			xstrdup("record as root with a kernel sensor, to see who loads it");
+	} else if (load->by_kernel >= MATERIAL_RISE) {
+		append(&finding->summary, ", which was busy writing back the page cache");
+		finding->advice = xstrdup("look for a process that writes much without syncing");
+	} else {
+		append(&finding->summary, ", which was slow with no other load on this host");
+		finding->advice = format(
+			"check the health of %s, its limits, and who else shares its storage",
+			disk);
+	}
+}
+
+static void describe_storage(const struct comparison *periods, const struct stall *stall,
+			     const struct traffic *before, const struct traffic *during,
+			     struct finding *finding)
+{
+	const struct model *model = periods->model;
+	const struct resource *file = &model->resources[worst_file(periods, stall)];
+	AUTO_FREE char *device = device_name(model, stall->resource);
+	AUTO_FREE char *was = describe_traffic(before), *is = describe_traffic(during);
+
+	if (file->mount)
+		finding_add_evidence(finding, "%s is on the mount %s, on %s", file->label,
+				     model->resources[file->mount].label, device);
+	finding_add_evidence(finding, "%s took %s%s%s", device, is,
+			     periods->baseline ? "; before, " : "", periods->baseline ? was : "");
 }
 
 static void disk_conclude(const struct comparison *periods, const struct stall *stall,
 			  struct finding *finding)
 {
 	const struct model *model = periods->model;
-	const char *disk = model->resources[stall->resource].label;
-	struct traffic before = traffic_of(model, periods->before, stall->resource);
-	struct traffic during = traffic_of(model, periods->during, stall->resource);
-	AUTO_FREE char *was = describe_traffic(&before), *is = describe_traffic(&during);
-	AUTO_FREE double *weights = xcalloc(arrlenu(model->threads), sizeof(*weights));
-	double by_kernel = weigh_submitters(periods, stall->resource, &during.sectors, weights);
-	double by_processes =
-		rank_culprits(model, weights, true, LEAST_CULPRIT, &finding->culprits);
+	AUTO_FREE char *device = device_name(model, stall->resource);
+	AUTO_ARRAY uint32_t *io = io_on(model, stall->resource);
+	struct traffic before = traffic_of(model, periods->before, io),
+		       during = traffic_of(model, periods->during, io);
+	struct load load = weigh_submitters(periods, io, &during.sectors);
 
-	finding->cause = "disk";
-	finding->title = "slow disk I/O";
-	finding->summary =
-		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
-	arrput(finding->evidence, format("%s took %s; before, %s", disk, is, was));
-	if (by_processes >= MATERIAL_RISE && finding->culprits) {
-		blame_submitters(disk, finding);
-		return;
-	}
-	arrfree(finding->culprits);
-	if (weights[0] >= MATERIAL_RISE) {
-		append(&finding->summary, ", whose added load could not be traced to a process");
-		finding->advice =
-			xstrdup("record as root with a kernel sensor, to see who loads it");
-	} else if (by_kernel >= MATERIAL_RISE) {
-		append(&finding->summary, ", which was busy writing back the page cache");
-		finding->advice = xstrdup("look for a process that writes much without syncing");
-	} else {
-		append(&finding->summary, ", which got slower under no more load");
-		finding->advice = format("check the health of %s, its limits, and who else shares "
-					 "its storage",
-					 disk);
-	}
+	finding_name(finding, "disk", "slow disk I/O");
+	describe_storage(periods, stall, &before, &during, finding);
+	weigh_dirtiers(periods, io, &load);
+	if (!periods->baseline || (during.sectors.amount < OWN_GROWTH * before.sectors.amount &&
+				   during.sectors.count < OWN_GROWTH * before.sectors.count))
+		spare_the_service(model, stall, load.weights);
+	if (rank_culprits(model, load.weights, true, LEAST_CULPRIT, &finding->culprits) <
+	    MATERIAL_RISE)
+		arrfree(finding->culprits);
+	if (finding->culprits)
+		blame_submitters(model, device, finding);
+	else
+		blame_no_one(device, &load, finding);
+	free(load.weights);
 }
 
 const struct cause disk_cause = {

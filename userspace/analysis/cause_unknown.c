@@ -3,7 +3,7 @@
 #include "cause.h"
 #include "store/words.h"
 
-static bool unknown_claims(const struct comparison *periods, const struct series_key *key,
+static bool unknown_claims(const struct comparison *periods, const struct series *series,
 			   uint32_t *resource)
 {
 	return true;

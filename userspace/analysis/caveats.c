@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "caveats.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "event_loops.h"
 #include "store/words.h"
 
 /* Each follows a count. */
@@ -24,15 +26,80 @@ static const char *meaning_of(const char *reason)
 	return "events were lost";
 }
 
+uint32_t blind_event_loop(const struct model *model)
+{
+	for_each_thread_id(thread, model) {
+		if (model->threads[thread].on_path && unseen_upstream(model, thread))
+			return thread;
+	}
+	return 0;
+}
+
+static char *upstream_caveat(const struct model *model)
+{
+	uint32_t loop = blind_event_loop(model);
+	AUTO_FREE char *label = thread_label(model, loop, true);
+
+	if (!loop)
+		return NULL;
+	return format(
+		"%s is an event loop that also calls %s, and waiting for that looks like idling; "
+		"record with --syscalls%s to see it",
+		label, model->resources[unseen_upstream(model, loop)].label,
+		model->hosts->sampled ? " and a kernel sensor" : "");
+}
+
+static char *runtime_caveat(const struct model *model)
+{
+	arr_each(thread, model->threads) {
+		const char *name = model->processes[thread->process].name;
+
+		if (thread->on_path && thread->takes_turns && thread->job == JOB_MULTIPLEX)
+			return format(
+				"%s schedules its own tasks onto its threads, as Go does: their waits for "
+				"its own locks and channels are hidden from the kernel",
+				name);
+		if (thread->on_path && thread->parks_alone)
+			return format(
+				"each worker of %s parks on a futex of its own, as in a JVM: a wait for one of "
+				"the runtime's locks can be hidden among its waits for work",
+				name);
+	}
+	return NULL;
+}
+
+static char *host_caveat(const struct model *model, const struct host *host)
+{
+	if (host == model->hosts || fabs(host->clock_ahead_s) < model->ticks->span_s)
+		return NULL;
+	return format(
+		"going by their traffic, the clock of %s is %.1f s %s that of %s, whose times are shown",
+		host->name, fabs(host->clock_ahead_s),
+		host->clock_ahead_s > 0 ? "ahead of" : "behind", model->hosts->name);
+}
+
+static void add_caveat(char ***caveats, char *caveat)
+{
+	if (caveat)
+		arrput(*caveats, caveat);
+}
+
 char **list_caveats(const struct model *model)
 {
 	char **caveats = NULL;
+	bool sampled = false;
 
-	if (model->sampled)
+	arr_each(host, model->hosts)
+		sampled |= host->sampled;
+	if (sampled)
 		arrput(caveats,
 		       xstrdup("this was sampled from /proc, which does not show who wakes a thread: a "
 			       "lock's holder and a local service's own trouble cannot be followed, "
 			       "wait times and shares are estimates, and brief processes are missed"));
+	add_caveat(&caveats, upstream_caveat(model));
+	add_caveat(&caveats, runtime_caveat(model));
+	arr_each(host, model->hosts)
+		add_caveat(&caveats, host_caveat(model, host));
 	hm_each(loss, model->losses)
 		arrput(caveats,
 		       format("%.0f %s (%s)", loss->count, meaning_of(loss->key), loss->key));

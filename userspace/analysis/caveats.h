@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a recording lost or could not see, in sentences. */
+/* What a recording lost, or could not see. */
 #ifndef SNAG_ANALYSIS_CAVEATS_H
 #define SNAG_ANALYSIS_CAVEATS_H
 
-#include "model.h"
+#include "model/model.h"
 
-/* An array of strings, which are the caller's. */
+/* An array of sentences, for a model whose roles are assigned. */
 char **list_caveats(const struct model *model);
+/* An event loop on the path that has an upstream whose delay cannot be seen, or 0. */
+uint32_t blind_event_loop(const struct model *model);
 
 #endif

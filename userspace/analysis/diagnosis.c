@@ -1,115 +1,177 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "diagnosis.h"
 
-#include <string.h>
-
 #include "caveats.h"
-#include "path.h"
-#include "periods.h"
+#include "explain.h"
+#include "hangs.h"
 #include "roles.h"
+#include "standing.h"
 
-/* Of the added delay. Smaller findings are mostly side effects of the larger ones. */
-#define LEAST_SHARE 0.1
-/* Smaller stalls are not followed, even though they may lead to the same cause. */
-#define LEAST_FOLLOWED 0.02
+/* Of the first third's work. With less in another, an unseen upstream may be the reason. */
+#define WORK_DROP 0.5
 
-static bool same_verdict(const struct finding *a, const struct finding *b)
+static bool overlap(struct tick_range a, struct tick_range b)
 {
-	if (a->cause != b->cause || !a->cause)
-		return false;
-	return !strcmp(a->resource, b->resource) ||
-	       (a->culprits && b->culprits && a->culprits[0].thread == b->culprits[0].thread);
+	return a.first < b.end && b.first < a.end;
 }
 
-/* Several paths can end in one place. The first, and largest, stands for them all. */
-static void add_finding(struct finding **findings, struct finding *finding)
+static bool retells(const struct finding *finding, const struct finding *hang)
 {
-	arr_each(known, *findings) {
-		if (same_verdict(known, finding)) {
-			known->share += finding->share;
-			known->lost_s += finding->lost_s;
+	if (hang->pattern < PATTERN_HANG || !overlap(hang->window, finding->window))
+		return false;
+	arr_each(culprit, hang->culprits) {
+		if (finding->cause == hang->cause && finding->culprits &&
+		    finding->culprits->thread == culprit->thread)
+			return true;
+	}
+	return same_verdict(hang, finding);
+}
+
+/* A hang also makes its period slow, and says more than the slowdown does. Frees the array. */
+static void add_findings(struct diagnosis *diagnosis, struct finding *findings)
+{
+	arr_each(finding, findings) {
+		struct finding **list = finding->cause ? &diagnosis->findings :
+							 &diagnosis->unexplained,
+			       *hang = NULL;
+
+		arr_each(known, *list)
+			hang = retells(finding, known) ? known : hang;
+		if (hang) {
+			hang->rank = hang->rank > finding->rank ? hang->rank : finding->rank;
 			finding_free(finding);
-			return;
+		} else {
+			arrput(*list, *finding);
 		}
 	}
-	arrput(*findings, *finding);
+	arrfree(findings);
 }
 
-static struct finding *explain(const struct comparison *periods, const struct tick_range *window)
+static void explain_periods(struct diagnosis *diagnosis, const struct periods *periods,
+			    const struct model *normal, const struct indicator *indicator)
 {
-	const struct model *model = periods->model;
-	AUTO_FREE bool *on_path = xcalloc(arrlenu(model->threads), sizeof(*on_path));
-	struct finding *findings = NULL;
-	struct stall *stalls;
-	double added = 0;
+	struct baseline baseline = { normal, periods->baseline };
 
-	for (size_t i = 0; i < arrlenu(model->threads); i++)
-		on_path[i] = model->threads[i].on_path;
-	stalls = gather_stalls(periods, on_path);
-	arr_each(stall, stalls)
-		added += stall->added;
-	arr_each(stall, stalls) {
-		struct finding finding = { .window = *window,
-					   .share = stall->added / added,
-					   .lost_s = stall->added *
-						     length_s(model, window->first, window->end) };
+	arr_each(window, periods->slow) {
+		struct comparison comparison =
+			compare_periods(diagnosis->model, &baseline, *window);
 
-		if (added < MATERIAL_DELAY || (stall > stalls && finding.share < LEAST_FOLLOWED))
-			break;
-		follow_stall(periods, stall, &finding);
-		add_finding(&findings, &finding);
+		add_findings(diagnosis, explain_change(&comparison, indicator));
+		comparison_free(&comparison);
 	}
-	stalls_free(stalls);
-	return findings;
 }
 
-static int by_loss(const void *a, const void *b)
+static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_choice *choice)
 {
-	double left = ((const struct finding *)a)->lost_s;
-	double right = ((const struct finding *)b)->lost_s;
+	struct periods periods = find_periods(diagnosis->model, choice);
 
-	return (left < right) - (left > right);
-}
-
-static void diagnose_window(struct diagnosis *diagnosis, const bool *baseline,
-			    const struct tick_range *window)
-{
-	const struct model *model = diagnosis->model;
-	AUTO_FREE bool *during = xcalloc(arrlenu(model->ticks), sizeof(*during));
-	AUTO_ARRAY struct finding *findings = NULL;
-	struct comparison periods;
-
-	memset(during + window->first, true, window->end - window->first);
-	periods = compare_periods(model, baseline, during);
-	findings = explain(&periods, window);
-	arr_sort(findings, by_loss);
-	arr_each(finding, findings) {
-		/* A delay that is spread thin is still a delay. */
-		if (finding->share < LEAST_SHARE)
-			finding->cause = NULL;
-		if (finding > findings && finding->share < LEAST_SHARE)
-			finding_free(finding);
-		else if (finding->cause)
-			arrput(diagnosis->findings, *finding);
-		else
-			arrput(diagnosis->unexplained, *finding);
-	}
-	comparison_free(&periods);
-}
-
-static void diagnose_periods(struct diagnosis *diagnosis, const struct periods *periods)
-{
-	arr_each(window, periods->slow)
-		diagnose_window(diagnosis, periods->baseline, window);
-	if (periods->spikes && !periods->slow)
+	if (!periods.baseline && choice->other)
+		diagnosis->shortfall = "the baseline recording has no interval to compare with";
+	else if (!periods.baseline && choice->window)
+		diagnosis->shortfall = "the window leaves no normal interval to compare it with";
+	else if (!periods.baseline)
+		diagnosis->shortfall =
+			"there are too few intervals to compare a slow period with a normal one; record for longer";
+	explain_periods(diagnosis, &periods, choice->other ?: diagnosis->model, NULL);
+	if (periods.spikes && !periods.slow)
 		arrput(diagnosis->caveats,
 		       format("%d slow interval%s too brief to judge; try --window, or a shorter -i",
-			      periods->spikes, periods->spikes > 1 ? "s were" : " was"));
-	arr_sort(diagnosis->findings, by_loss);
-	arr_sort(diagnosis->unexplained, by_loss);
+			      periods.spikes, periods.spikes > 1 ? "s were" : " was"));
+	periods_free(&periods);
+}
+
+/* False if it covers too few intervals. Frees its values. */
+static bool diagnose_by_indicator(struct diagnosis *diagnosis, const struct period_choice *choice,
+				  struct indicator indicator)
+{
+	struct periods periods = { 0 };
+	bool is_enough;
+
+	if (indicator.values)
+		periods = indicator_periods(diagnosis->model, &indicator, choice);
+	is_enough = periods.baseline;
+	explain_periods(diagnosis, &periods, diagnosis->model, &indicator);
+	periods_free(&periods);
+	free(indicator.values);
+	return is_enough;
+}
+
+static void diagnose_by_kpi(struct diagnosis *diagnosis, const struct period_choice *choice,
+			    const struct kpi *kpi)
+{
+	struct indicator indicator = indicator_of_kpi(diagnosis->model, kpi);
+
+	if (kpi->note)
+		arrput(diagnosis->caveats, xstrdup(kpi->note));
+	if (indicator.sense_is_guessed)
+		arrput(diagnosis->caveats,
+		       format("%s was taken for a %s; a header such as 'latency' or 'tps' settles that",
+			      indicator.name,
+			      indicator.sense == KPI_LATENCY ? "latency" : "throughput"));
+	if (!diagnose_by_indicator(diagnosis, choice, indicator))
+		diagnosis->shortfall = "the KPI covers too few of the recording's intervals";
+}
+
+static bool has_findings(const struct diagnosis *diagnosis)
+{
+	return diagnosis->findings || diagnosis->unexplained;
+}
+
+static bool work_dropped(const struct model *model)
+{
+	uint32_t third = arrlenu(model->ticks) / 3;
+	double first = 0;
+	bool dropped = false;
+
+	for (uint32_t i = 0; third && i < 3; i++) {
+		struct comparison part = compare_periods(
+			model, NULL, (struct tick_range){ i * third, (i + 1) * third });
+
+		first = i ? first : part.pace.work;
+		dropped |= part.pace.work < WORK_DROP * first;
+		comparison_free(&part);
+	}
+	return dropped;
+}
+
+/* With no slow period, it may have been slow throughout, or in a way that its stalls do not show. */
+static void look_further(struct diagnosis *diagnosis, const struct period_choice *choice,
+			 bool has_kpi)
+{
+	const struct model *model = diagnosis->model;
+
+	if (!has_kpi)
+		diagnose_by_indicator(diagnosis, choice, indicator_of_responses(model));
+	if (!has_findings(diagnosis) && !choice->other && !choice->baseline)
+		add_findings(diagnosis,
+			     find_standing(model, diagnosis->examined, &diagnosis->ordinary));
+	if (has_kpi || choice->window)
+		return;
+	if (is_wholly_parked(model))
+		diagnosis->shortfall =
+			"every thread slept on a futex throughout, as idle and deadlocked ones both do; take stack traces";
+	else if (blind_event_loop(model) && work_dropped(model))
+		diagnosis->shortfall =
+			"an event loop's work dropped, as under less load and with a slow upstream alike; record with --syscalls";
+}
+
+static void find_all(struct diagnosis *diagnosis, const struct period_choice *choice,
+		     const struct kpi *kpi)
+{
+	add_findings(diagnosis, find_hangs(diagnosis->model, diagnosis->examined));
+	if (kpi)
+		diagnose_by_kpi(diagnosis, choice, kpi);
+	if (!kpi || (choice->other && !has_findings(diagnosis)))
+		diagnose_by_stalls(diagnosis, choice);
+	if (!has_findings(diagnosis) && !diagnosis->shortfall)
+		look_further(diagnosis, choice, kpi);
+	sort_findings(diagnosis->findings);
+	sort_findings(diagnosis->unexplained);
+	if (has_findings(diagnosis))
+		diagnosis->shortfall = NULL;
 	if (diagnosis->findings)
 		diagnosis->status = STATUS_DEGRADED;
-	else
+	else if (!diagnosis->shortfall)
 		diagnosis->status = diagnosis->unexplained ? STATUS_UNEXPLAINED : STATUS_HEALTHY;
 }
 
@@ -117,32 +179,26 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	     struct diagnosis *diagnosis)
 {
 	struct tick_range baseline, window;
-	struct periods periods;
+	struct period_choice choice = { options->good_day,
+					options->baseline.text ? &baseline : NULL,
+					options->window.text ? &window : NULL };
 
 	*diagnosis = (struct diagnosis){ .model = model, .status = STATUS_INSUFFICIENT };
-	diagnosis->caveats = list_caveats(model);
 	if (!model->ticks) {
 		diagnosis->shortfall = "the recording is empty";
 		return 0;
 	}
-	if ((options->baseline.text && resolve_range(model, &options->baseline, &baseline)) ||
-	    (options->window.text && resolve_range(model, &options->window, &window)))
+	if ((choice.baseline && resolve_range(model, &options->baseline, &baseline)) ||
+	    (choice.window && resolve_range(model, &options->window, &window)))
 		return -1;
-	diagnosis->examined =
-		options->window.text ? window : (struct tick_range){ 0, arrlenu(model->ticks) };
+	diagnosis->examined = choice.window ? window : all_ticks(model);
 	assign_roles(model);
+	if (options->good_day && options->good_day->ticks)
+		assign_roles(options->good_day);
 	arr_each(thread, model->threads)
 		diagnosis->threads_on_path += thread->on_path;
-	periods = find_periods(model, options->baseline.text ? &baseline : NULL,
-			       options->window.text ? &window : NULL);
-	if (periods.baseline)
-		diagnose_periods(diagnosis, &periods);
-	else if (options->window.text)
-		diagnosis->shortfall = "the window leaves no normal interval to compare it with";
-	else
-		diagnosis->shortfall = "there are too few intervals to compare a slow period with "
-				       "a normal one; record for longer";
-	periods_free(&periods);
+	diagnosis->caveats = list_caveats(model);
+	find_all(diagnosis, &choice, options->kpi);
 	return 0;
 }
 
@@ -157,4 +213,5 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	arrfree(diagnosis->findings);
 	arrfree(diagnosis->unexplained);
 	arrfree(diagnosis->caveats);
+	free(diagnosis->ordinary);
 }

@@ -4,11 +4,15 @@
 #define SNAG_ANALYSIS_DIAGNOSIS_H
 
 #include "finding.h"
+#include "kpi/kpi.h"
+#include "ranges.h"
 
 enum status { STATUS_HEALTHY, STATUS_DEGRADED, STATUS_UNEXPLAINED, STATUS_INSUFFICIENT };
 
 struct diagnosis_options {
 	struct time_range baseline, window;
+	struct model *good_day; /* or NULL, like the next */
+	const struct kpi *kpi;
 };
 
 struct diagnosis {
@@ -17,6 +21,7 @@ struct diagnosis {
 	const char *shortfall; /* why the data is insufficient */
 	struct tick_range examined;
 	int threads_on_path;
+	char *ordinary; /* a line on a healthy service's largest wait, or NULL */
 	struct finding *findings; /* ranked */
 	struct finding *unexplained; /* paths that end in no cause */
 	char **caveats;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "finding.h"
 
+#include <sys/param.h>
+
 #define MAX_CULPRITS 16
 #define MAX_DESCRIBED 4
 
@@ -13,6 +15,7 @@ void finding_free(struct finding *finding)
 	arr_each(line, finding->evidence)
 		free(*line);
 	arrfree(finding->path);
+	arrfree(finding->series);
 	arrfree(finding->evidence);
 	arrfree(finding->culprits);
 	free(finding->resource);
@@ -20,8 +23,25 @@ void finding_free(struct finding *finding)
 	free(finding->advice);
 }
 
+void finding_name(struct finding *finding, const char *cause, const char *title)
+{
+	finding->cause = cause;
+	finding->title = title;
+	finding->summary =
+		format("%s waited for %s", arrlast(finding->path).who, finding->resource);
+}
+
+void finding_add_evidence(struct finding *finding, const char *pattern, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	arrput(finding->evidence, vformat(pattern, arguments));
+	va_end(arguments);
+}
+
 struct suspect {
-	int64_t key;
+	uint32_t key;
 	uint32_t thread;
 	double weight;
 };
@@ -50,12 +70,12 @@ double rank_culprits(const struct model *model, const double *weights, bool by_p
 	struct suspect *suspects = NULL;
 	double total = 0;
 
-	for (uint32_t i = 1; i < arrlenu(model->threads); i++) {
+	for_each_thread_id(i, model) {
 		struct suspect *suspect;
 
 		if (!weights[i])
 			continue;
-		suspect = hm_entry(suspects, by_process ? model->threads[i].pid : (int64_t)i);
+		suspect = hm_entry(suspects, by_process ? model->threads[i].process : i);
 		suspect->weight += weights[i];
 		if (represents_better(model, weights, i, suspect->thread))
 			suspect->thread = i;
@@ -63,9 +83,10 @@ double rank_culprits(const struct model *model, const double *weights, bool by_p
 	hm_each(suspect, suspects)
 		total += suspect->weight > 0 ? suspect->weight : 0;
 	hm_each(suspect, suspects) {
-		struct culprit culprit = { &model->threads[suspect->thread], 0, by_process };
+		struct culprit culprit = { suspect->thread, 0, by_process };
 
-		if (suspect->weight <= 0 || suspect->weight < least * total || !culprit.thread->pid)
+		if (suspect->weight <= 0 || suspect->weight < least * total ||
+		    !model->threads[culprit.thread].pid)
 			continue;
 		culprit.share = suspect->weight / total;
 		arrput(*culprits, culprit);
@@ -77,16 +98,43 @@ double rank_culprits(const struct model *model, const double *weights, bool by_p
 	return total;
 }
 
-char *describe_culprits(const struct culprit *culprits)
+void list_culprits(const struct model *model, struct finding *finding, const char *lead)
 {
-	char *text = xstrdup("");
+	const struct culprit *culprits = finding->culprits;
+	char *text = format("%s: ", lead);
 
 	for (ptrdiff_t i = 0; i < arrlen(culprits) && i < MAX_DESCRIBED; i++) {
-		AUTO_FREE char *label = thread_label(culprits[i].thread, culprits[i].is_process);
+		AUTO_FREE char *label =
+			thread_label(model, culprits[i].thread, culprits[i].is_process);
 
 		append(&text, "%s%s %.0f%%", i ? ", " : "", label, 100 * culprits[i].share);
 	}
 	if (arrlen(culprits) > MAX_DESCRIBED)
 		append(&text, ", and others");
-	return text;
+	arrput(finding->evidence, text);
+}
+
+bool has_recovered(const struct model *model, const struct finding *finding)
+{
+	struct tick_range rest = { finding->window.end, arrlenu(model->ticks) };
+
+	return length_s(model, rest) > model->ticks->span_s / 2;
+}
+
+/* A worker that is stuck has stopped waiting on its client, so the last one before counts. */
+const char *client_of(const struct thread *thread, struct tick_range window)
+{
+	const struct client *best = NULL;
+	int64_t most = INT64_MIN;
+
+	arr_each(client, thread->clients) {
+		int64_t overlap = (int64_t)MIN(client->ticks.end, window.end) -
+				  MAX(client->ticks.first, window.first);
+
+		if (client->ticks.first < window.end && overlap > most) {
+			most = overlap;
+			best = client;
+		}
+	}
+	return best ? best->address : NULL;
 }

@@ -3,10 +3,11 @@
 #ifndef SNAG_ANALYSIS_FINDING_H
 #define SNAG_ANALYSIS_FINDING_H
 
-#include "ranges.h"
+#include "base/statistics.h"
+#include "sums.h"
 
 struct culprit {
-	const struct thread *thread; /* of a process, the one that did most */
+	uint32_t thread; /* of a process, the one that did most */
 	double share;
 	bool is_process;
 };
@@ -14,29 +15,52 @@ struct culprit {
 /* Some threads that waited for one resource. Rates are in thread-seconds a second. */
 struct hop {
 	char *who;
-	const struct thread *thread; /* the one that waited most */
+	uint32_t thread; /* the one that waited most */
 	int threads;
 	const char *kind;
+	const char *verb; /* between who and the resource */
 	char *resource;
-	double before, during;
-	double mean_before_s, mean_during_s; /* of one wait; NAN if none ended */
+	struct rate before, during;
+	bool is_counted; /* or else the counts are estimates */
+};
+
+enum pattern {
+	PATTERN_CHANGE, /* slower than in a normal period */
+	PATTERN_STANDING,
+	PATTERN_HANG,
+	PATTERN_DEADLOCK,
+};
+
+/* What the user's KPI, or the response time, did meanwhile. */
+struct indication {
+	const char *name; /* NULL if there is none */
+	double usual, during, correlation;
 };
 
 struct finding {
 	const char *cause; /* NULL if the path ends in something that snag cannot explain */
 	const char *title;
+	enum pattern pattern;
 	struct tick_range window;
 	double share;
-	double lost_s; /* thread time, by which findings are ranked */
+	double rank; /* thread time lost; with a KPI, the part of its worsening that this explains */
+	uint32_t *series; /* of the first hop */
 	char *resource;
-	struct hop *path;
+	struct hop *path; /* NULL if only a KPI shows the slowdown */
 	struct culprit *culprits;
+	bool is_imposed; /* by another process, or by a limit */
 	char *summary;
 	char **evidence; /* lines that follow the path */
 	char *advice;
+	struct shift shift; /* of a change: the first hop's time in each tick */
+	bool is_gradual;
+	struct indication indication;
 };
 
 void finding_free(struct finding *finding);
+/* Sets the cause and title, and a summary of the last hop that a cause may go on with. */
+void finding_name(struct finding *finding, const char *cause, const char *title);
+void finding_add_evidence(struct finding *finding, const char *pattern, ...) PRINTF(2);
 
 /*
  * Ranks those who have at least `least` of the weights, of which there is one
@@ -44,7 +68,11 @@ void finding_free(struct finding *finding);
  */
 double rank_culprits(const struct model *model, const double *weights, bool by_process,
 		     double least, struct culprit **culprits);
-/* Like "backup.sh (2291) 97%, gzip (2292) 3%". */
-char *describe_culprits(const struct culprit *culprits);
+/* Adds a line like "LEAD: backup.sh (2291) 97%, gzip (2292) 3%". */
+void list_culprits(const struct model *model, struct finding *finding, const char *lead);
+/* Whether the recording went on after the finding's window, beyond a last tick cut short. */
+bool has_recovered(const struct model *model, const struct finding *finding);
+/* The address of the client that a thread served in the window, or NULL. */
+const char *client_of(const struct thread *thread, struct tick_range window);
 
 #endif

@@ -2,99 +2,113 @@
 #include "path.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "activity.h"
 #include "store/words.h"
 
 #define MAX_HOPS 16
 /* The path goes on if the holders' own stall explains this much of the delay. */
 #define EXPLAINED_SHARE 0.5
+/* Or this much, if they did not run or sleep more than they stalled: many take turns at holding. */
+#define SOLE_SHARE 0.2
 /* A victim or a holder with less than this share of the foremost one's is left out. */
 #define TOKEN_SHARE 0.1
 #define CROWD 8
 
 /* Who suffered a stall. */
 struct victims {
-	int threads, processes;
+	int threads, processes, pools;
 	uint32_t worst;
-	double worst_delay;
 	double worst_share; /* of the part of the period in which that thread lived */
+	double time_alive;
 };
 
-static double time_alive(const struct comparison *periods, const struct thread *thread)
+static double time_alive(const struct comparison *periods, uint32_t thread)
 {
 	double alive = 0;
 
-	arr_each(id, thread->series) {
-		if (key_of(periods->model, *id)->type <= SERIES_WAIT)
-			alive += periods->during[*id].amount;
-	}
+	for (enum series_type type = SERIES_RUN; type <= SERIES_WAIT; type++)
+		alive += thread_amount(periods->model, periods->during, thread, type);
 	return alive;
 }
 
 static struct victims victims_of(const struct comparison *periods, const struct stall *stall)
 {
 	const struct model *model = periods->model;
-	AUTO_FREE double *delays = xcalloc(arrlenu(model->threads), sizeof(*delays));
-	struct victims victims = { 0 };
+	AUTO_FREE double *delays = per_thread(model, double);
+	struct victims victims = { .worst = stall->threads[0] };
 	struct {
-		int key;
-	} *pids = NULL;
+		uint32_t key;
+	} *processes = NULL, *pools = NULL;
 
 	arr_each(id, stall->series)
 		delays[key_of(model, *id)->thread] += added_amount(periods, *id);
-	for (uint32_t i = 0; i < arrlenu(model->threads); i++) {
-		if (delays[i] > victims.worst_delay) {
-			victims.worst = i;
-			victims.worst_delay = delays[i];
-		}
+	arr_each(thread, stall->threads)
+		victims.worst = delays[*thread] > delays[victims.worst] ? *thread : victims.worst;
+	arr_each(thread, stall->threads) {
+		if (delays[*thread] <= TOKEN_SHARE * delays[victims.worst])
+			continue;
+		victims.threads++;
+		victims.time_alive += time_alive(periods, *thread);
+		hm_entry(processes, model->threads[*thread].process);
+		hm_entry(pools, model->threads[*thread].pool);
 	}
-	for (uint32_t i = 0; i < arrlenu(model->threads); i++) {
-		if (delays[i] > TOKEN_SHARE * victims.worst_delay) {
-			victims.threads++;
-			hm_entry(pids, model->threads[i].pid);
-		}
-	}
-	victims.worst_share = victims.worst_delay;
-	if (model->threads[victims.worst].end_tick < arrlenu(model->ticks))
-		victims.worst_share /= time_alive(periods, &model->threads[victims.worst]);
-	victims.processes = (int)hmlen(pids);
-	hmfree(pids);
+	victims.worst_share = delays[victims.worst];
+	if (model->threads[victims.worst].life.end < arrlenu(model->ticks))
+		victims.worst_share /= time_alive(periods, victims.worst);
+	victims.processes = (int)hmlen(processes);
+	victims.pools = (int)hmlen(pools);
+	hmfree(processes);
+	hmfree(pools);
 	return victims;
 }
 
-static char *describe_victims(const struct thread *worst, const struct victims *victims)
+double share_of_life(const struct comparison *periods, const struct stall *stall)
 {
-	AUTO_FREE char *process = thread_label(worst, true);
+	return stall->during.amount / victims_of(periods, stall).time_alive;
+}
+
+static char *describe_victims(const struct model *model, const struct victims *victims)
+{
+	AUTO_FREE char *process = thread_label(model, victims->worst, true);
+	const struct thread *worst = &model->threads[victims->worst];
 
 	if (victims->threads <= 1)
-		return thread_label(worst, false);
-	if (victims->processes == 1)
+		return thread_label(model, victims->worst, false);
+	if (victims->processes > 1)
+		return format("%s and %d more process%s", process, victims->processes - 1,
+			      victims->processes > 2 ? "es" : "");
+	if (victims->pools > 1 || !strcmp(worst->comm, process_of(model, victims->worst)->name))
 		return format("%d threads of %s", victims->threads, process);
-	return format("%s and %d more process%s", process, victims->processes - 1,
-		      victims->processes > 2 ? "es" : "");
+	return format("%d '%s' threads of %s", victims->threads, model->pools[worst->pool],
+		      process);
 }
 
-static double mean_s(const struct model *model, const struct rate *rate)
+static const char *kind_of(const struct series_key *key)
 {
-	return rate->count > 0 && !model->sampled ? rate->amount / rate->count : NAN;
+	if (key->type == SERIES_WAIT)
+		return kind_words.words[key->kind];
+	if (key->type == SERIES_EXCHANGE)
+		return "exchange";
+	return key->type == SERIES_BURST ? "burst" : "cpu";
 }
 
-static struct hop hop_of(const struct comparison *periods, const struct stall *stall,
-			 const struct victims *victims)
+struct hop hop_of(const struct comparison *periods, const struct stall *stall)
 {
-	const struct series_key *key = key_of(periods->model, stall->series[0]);
-	const struct thread *worst = &periods->model->threads[victims->worst];
+	const struct model *model = periods->model;
+	struct victims victims = victims_of(periods, stall);
 
 	return (struct hop){
-		.who = describe_victims(worst, victims),
-		.thread = worst,
-		.threads = victims->threads,
-		.kind = key->type == SERIES_RUNQUEUE ? "cpu" : kind_words.words[key->kind],
+		.who = describe_victims(model, &victims),
+		.thread = victims.worst,
+		.threads = victims.threads,
+		.kind = kind_of(key_of(model, stall->series[0])),
+		.verb = stall->cause->verb ?: "waited for",
 		.resource = stall->cause->describe(periods, stall),
-		.before = stall->before.amount,
-		.during = stall->during.amount,
-		.mean_before_s = mean_s(periods->model, &stall->before),
-		.mean_during_s = mean_s(periods->model, &stall->during),
+		.before = stall->before,
+		.during = stall->during,
+		.is_counted = !host_of(model, victims.worst)->sampled,
 	};
 }
 
@@ -104,11 +118,24 @@ struct trail {
 	const struct trail *earlier;
 };
 
-static bool on_trail(const struct trail *trail, const struct stall *stall)
+/* Stalls that have no one resource are the same if they are of one kind and in one program. */
+static bool is_same(const struct model *model, const struct stall *a, const struct stall *b)
+{
+	const struct process *one = process_of(model, a->threads[0]),
+			     *other = process_of(model, b->threads[0]);
+
+	if (a->cause != b->cause || a->resource != b->resource)
+		return false;
+	return a->resource ||
+	       (key_of(model, a->series[0])->kind == key_of(model, b->series[0])->kind &&
+		one->host == other->host && !strcmp(one->name, other->name));
+}
+
+static bool on_trail(const struct model *model, const struct trail *trail,
+		     const struct stall *stall)
 {
 	for (; trail; trail = trail->earlier) {
-		if (trail->stall->cause == stall->cause &&
-		    trail->stall->resource == stall->resource)
+		if (is_same(model, trail->stall, stall))
 			return true;
 	}
 	return false;
@@ -119,29 +146,31 @@ struct holders {
 	struct culprit *culprits;
 	int threads;
 	struct stall *stalls;
+	double own_rise; /* in running and in sleeping of their own accord */
 };
 
 static struct holders holders_of(const struct comparison *periods, const struct stall *stall)
 {
 	const struct model *model = periods->model;
-	size_t count = arrlenu(model->threads);
-	AUTO_FREE double *weights = xcalloc(count, sizeof(*weights));
-	AUTO_FREE bool *flags = xcalloc(count, sizeof(*flags));
+	AUTO_FREE double *weights = per_thread(model, double);
+	AUTO_FREE bool *flags = per_thread(model, bool), *series = NULL;
 	struct holders holders = { 0 };
 	double most = 0;
 
 	stall->cause->weigh_holders(periods, stall, weights);
-	for (size_t i = 1; i < count; i++)
+	for_each_thread_id(i, model)
 		most = fmax(most, weights[i]);
-	for (size_t i = 1; i < count; i++) {
+	for_each_thread_id(i, model) {
 		flags[i] = weights[i] > TOKEN_SHARE * most;
 		holders.threads += flags[i];
 		weights[i] *= flags[i];
+		holders.own_rise += flags[i] ? fmax(own_rise(periods, i), 0) : 0;
 	}
 	/* Where each request has a thread of its own, no one thread is the story. */
 	rank_culprits(model, weights, holders.threads > CROWD && !stall->cause->exclusive, 0,
 		      &holders.culprits);
-	holders.stalls = gather_stalls(periods, flags);
+	series = stalls_of(model, flags);
+	holders.stalls = gather_stalls(periods, series);
 	return holders;
 }
 
@@ -156,21 +185,31 @@ static void conclude(const struct comparison *periods, const struct stall *stall
 		activity = describe_activity(periods, holders->culprits[0].thread);
 	finding->resource = xstrdup(arrlast(finding->path).resource);
 	stall->cause->conclude(periods, stall, finding);
-	if (activity)
+	if (activity && finding->culprits)
 		arrput(finding->evidence, activity);
+	else
+		free(activity);
 }
 
 /* The holders' largest stall, if it explains the delay. Many victims can wait out one holder. */
-static const struct stall *next_stall(const struct trail *trail, const struct victims *victims,
+static const struct stall *next_stall(const struct comparison *periods, const struct trail *trail,
 				      const struct holders *holders)
 {
 	const struct stall *stall = trail->stall;
 	int at_once = stall->cause->exclusive ? 1 : holders->threads;
-	double delay = fmin(stall->added, victims->worst_share * at_once);
+	double delay =
+		fmin(stall->added, fmin(victims_of(periods, stall).worst_share, 1) * at_once);
 
 	arr_each(candidate, holders->stalls) {
-		if (!on_trail(trail, candidate))
-			return candidate->added >= EXPLAINED_SHARE * delay ? candidate : NULL;
+		double rise = candidate->during.amount - candidate->before.amount;
+
+		/* A holder that is just running is where the path ends. */
+		if (candidate->cause == &burst_cause || on_trail(periods->model, trail, candidate))
+			continue;
+		if (candidate->added >= EXPLAINED_SHARE * delay ||
+		    rise >= fmax(SOLE_SHARE * delay, holders->own_rise))
+			return candidate;
+		break;
 	}
 	return NULL;
 }
@@ -180,9 +219,7 @@ static char *retreat(struct finding *finding, ptrdiff_t hops)
 {
 	const struct hop *last = &arrlast(finding->path);
 	char *beyond = format("%s waited in turn for %s", last->who, last->resource);
-	struct finding kept = { .window = finding->window,
-				.share = finding->share,
-				.lost_s = finding->lost_s };
+	struct finding kept = { 0 };
 
 	for (ptrdiff_t i = 0; i < hops; i++) {
 		arrput(kept.path, finding->path[0]);
@@ -198,16 +235,15 @@ static void follow(const struct comparison *periods, const struct trail *trail,
 		   struct finding *finding)
 {
 	const struct stall *stall = trail->stall;
-	struct victims victims = victims_of(periods, stall);
 	struct trail next = { .earlier = trail };
 	ptrdiff_t hops = arrlen(finding->path) + 1;
 	struct holders holders = { 0 };
 	char *beyond;
 
-	arrput(finding->path, hop_of(periods, stall, &victims));
+	arrput(finding->path, hop_of(periods, stall));
 	if (stall->cause->weigh_holders && hops < MAX_HOPS)
 		holders = holders_of(periods, stall);
-	next.stall = next_stall(trail, &victims, &holders);
+	next.stall = next_stall(periods, trail, &holders);
 	if (next.stall)
 		follow(periods, &next, finding);
 	if (!finding->cause) {
@@ -226,4 +262,7 @@ void follow_stall(const struct comparison *periods, const struct stall *stall,
 	struct trail trail = { .stall = stall };
 
 	follow(periods, &trail, finding);
+	finding->window = periods->window;
+	arr_each(id, stall->series)
+		arrput(finding->series, *id);
 }

@@ -8,8 +8,11 @@
 
 #include "cause.h"
 
-/* Fills in all of a cleared finding but its window, share and lost time. */
+/* Fills in all of a cleared finding that concerns the path and its end. */
 void follow_stall(const struct comparison *periods, const struct stall *stall,
 		  struct finding *finding);
+struct hop hop_of(const struct comparison *periods, const struct stall *stall);
+/* The share of their lives that the stall's victims spent in it. */
+double share_of_life(const struct comparison *periods, const struct stall *stall);
 
 #endif

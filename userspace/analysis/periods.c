@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-/* How much longer a unit of work must take. */
+#include "base/statistics.h"
+
 #define MATERIAL_SLOWDOWN 1.4
-/* Shorter spikes are everywhere, and two ticks may be the halves of one. */
-#define MIN_SLOW_TICKS 3
+/* Queues grow faster than the load well within capacity, so more is asked of a busier tick. */
+#define MOST_FOR_LOAD 1.5
 /* A spike with this much added delay is worth a mention even so. */
 #define SPIKE_DELAY 0.5
-#define MAX_GAP_TICKS 1
-#define MIN_BASELINE_TICKS 2
+#define MAX_GAP_TICKS 2
 /*
  * A tick with less than this of the stalled ticks' work, and of their waits,
  * shows an idle service and not a healthy one, unless it has REAL_WORK of a CPU.
@@ -24,123 +24,127 @@
 #define MIN_SPAN_SHARE 0.4
 #define NO_WORK 1e-6
 
-/* Of the threads on the path, per second. */
-struct pace {
-	double run;
-	double stall;
+struct beat {
+	struct pace pace;
 	double waits;
 	bool judged;
 	bool comparable;
 };
 
-static void add_time(struct pace *pace, const struct model *model, uint32_t id, double share,
-		     double count)
+struct normal {
+	double ratio; /* stalled time per unit of work */
+	double noise; /* of that */
+	double work;
+};
+
+enum part { PART_RUN, PART_STALL, PART_BURST, PART_WAIT };
+
+static struct rate *part_by_tick(const struct model *model, enum part part)
 {
-	const struct series *series = &model->series[id];
+	AUTO_FREE bool *flags = per_series(model, bool);
 
-	if (!model->threads[series->key.thread].on_path)
-		return;
-	if (series->key.type == SERIES_RUN)
-		pace->run += share;
-	else if (series->is_stall)
-		pace->stall += share;
-	if (series->key.type == SERIES_WAIT)
-		pace->waits += count;
-}
+	for_each_series(id, model) {
+		const struct series *series = &model->series[id];
+		const bool is[] = { [PART_RUN] = series->key.type == SERIES_RUN,
+				    [PART_STALL] = series->is_stall,
+				    [PART_BURST] = series->is_stall &&
+						   series->key.type == SERIES_BURST,
+				    [PART_WAIT] = series->key.type == SERIES_WAIT };
 
-static struct pace *measure_paces(const struct model *model)
-{
-	size_t count = arrlenu(model->ticks);
-	AUTO_FREE struct pace *steps = xcalloc(count + 1, sizeof(*steps));
-	struct pace *paces = xcalloc(count, sizeof(*paces)), level = { 0 };
-
-	arr_each(spell, model->spells) {
-		add_time(&steps[spell->first_tick], model, spell->series, 1, 0);
-		add_time(&steps[spell->end_tick], model, spell->series, -1, 0);
+		flags[id] = is[part] && model->threads[series->key.thread].on_path;
 	}
-	for (size_t i = 0; i < count; i++) {
-		level.run += steps[i].run;
-		level.stall += steps[i].stall;
-		paces[i] = level;
-		paces[i].judged = model->ticks[i].span_s >= MIN_SPAN_SHARE * model->ticks[0].span_s;
-	}
-	arr_each(sample, model->samples) {
-		double span_s = model->ticks[sample->tick].span_s;
-
-		add_time(&paces[sample->tick], model, sample->series, sample->amount / span_s,
-			 sample->count / span_s);
-	}
-	return paces;
+	return rates_by_tick(model, flags);
 }
 
-static int by_value(const void *a, const void *b)
+static void mark_comparable(struct beat *beats)
 {
-	double left = *(const double *)a, right = *(const double *)b;
+	AUTO_ARRAY double *work = NULL, *waits = NULL;
+	double enough_work, enough_waits;
 
-	return (left > right) - (left < right);
-}
-
-/* Frees the array. Never the very lowest value, which may be a fluke. */
-static double quantile(double *values, double fraction)
-{
-	size_t count = arrlenu(values);
-	double value;
-
-	if (!count)
-		return 0;
-	arr_sort(values, by_value);
-	value = values[(size_t)fmin(fmax(fraction * (double)count, 1), (double)count - 1)];
-	arrfree(values);
-	return value;
-}
-
-static void mark_comparable(struct pace *paces, size_t count)
-{
-	double *runs = NULL, *waits = NULL, enough_run, enough_waits;
-
-	for (size_t i = 0; i < count; i++) {
-		if (paces[i].judged && paces[i].stall >= MATERIAL_DELAY) {
-			arrput(runs, paces[i].run);
-			arrput(waits, paces[i].waits);
+	arr_each(beat, beats) {
+		if (beat->judged && beat->pace.stall >= MATERIAL_DELAY) {
+			arrput(work, beat->pace.work);
+			arrput(waits, beat->waits);
 		}
 	}
-	enough_run = fmin(COMPARABLE_WORK * quantile(runs, 0.5), REAL_WORK);
-	enough_waits = COMPARABLE_WORK * quantile(waits, 0.5);
-	for (size_t i = 0; i < count; i++)
-		paces[i].comparable = paces[i].judged &&
-				      (paces[i].run >= enough_run || paces[i].waits > enough_waits);
+	enough_work = fmin(COMPARABLE_WORK * quantile_of(work, 0.5), REAL_WORK);
+	enough_waits = COMPARABLE_WORK * quantile_of(waits, 0.5);
+	arr_each(beat, beats)
+		beat->comparable = beat->judged &&
+				   (beat->pace.work >= enough_work || beat->waits > enough_waits);
 }
 
-/* Stalled time per unit of work, over the flagged ticks. */
-static double usual_ratio(const struct pace *paces, const bool *ticks, size_t count,
-			  double fraction)
+/* An array, with one for each tick. */
+static struct beat *measure(const struct model *model)
 {
-	double *ratios = NULL;
+	AUTO_FREE struct rate *run = part_by_tick(model, PART_RUN),
+			      *stall = part_by_tick(model, PART_STALL);
+	AUTO_FREE struct rate *burst = part_by_tick(model, PART_BURST),
+			      *wait = part_by_tick(model, PART_WAIT);
+	struct beat *beats = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		if (ticks[i])
-			arrput(ratios, paces[i].stall / (paces[i].run + NO_WORK));
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		struct beat beat = { { fmax(run[i].amount - burst[i].amount, 0), stall[i].amount },
+				     wait[i].count,
+				     .judged = model->ticks[i].span_s >=
+					       MIN_SPAN_SHARE * model->ticks[0].span_s };
+
+		arrput(beats, beat);
 	}
-	return quantile(ratios, fraction);
+	mark_comparable(beats);
+	return beats;
 }
 
-static bool is_slow(const struct pace *pace, double ratio)
+double *stalled_shares(const struct model *model)
 {
-	return pace->stall - ratio * pace->run >= MATERIAL_DELAY &&
-	       pace->run + pace->stall >= MATERIAL_SLOWDOWN * (1 + ratio) * pace->run;
+	AUTO_ARRAY struct beat *beats = measure(model);
+	double *shares = per_tick(model, double);
+
+	arr_each(beat, beats)
+		shares[beat - beats] =
+			beat->pace.stall / (beat->pace.stall + beat->pace.work + NO_WORK);
+	return shares;
 }
 
-static struct tick_range *slow_runs(const struct pace *paces, size_t count, double ratio)
+static struct normal normal_of(const struct beat *beats, const bool *ticks, double fraction)
 {
+	AUTO_ARRAY double *ratios = NULL, *work = NULL;
+
+	arr_each(beat, beats) {
+		if (!ticks[beat - beats])
+			continue;
+		arrput(ratios, beat->pace.stall / (beat->pace.work + NO_WORK));
+		arrput(work, beat->pace.work);
+	}
+	return (struct normal){ quantile_of(ratios, fraction), noise_of(ratios),
+				quantile_of(work, 0.5) };
+}
+
+double material_slowdown(double load)
+{
+	return MATERIAL_SLOWDOWN * fmin(sqrt(fmax(load, 1)), MOST_FOR_LOAD);
+}
+
+static bool is_slow(const struct pace *pace, const struct normal *normal)
+{
+	double added = pace->stall - normal->ratio * pace->work;
+	double slowdown = material_slowdown(pace->work / (normal->work + NO_WORK));
+
+	return added >= fmax(MATERIAL_DELAY, NOISE_MARGIN * normal->noise * pace->work) &&
+	       added >= (slowdown - 1) * (1 + normal->ratio) * pace->work;
+}
+
+struct tick_range *runs_of(const struct model *model, const bool *slow, size_t least)
+{
+	size_t count = arrlenu(model->ticks), slow_ticks = 0;
 	struct tick_range *runs = NULL, run = { 0 };
-	size_t slow_ticks = 0;
 
 	for (size_t i = 0; i <= count + MAX_GAP_TICKS; i++) {
-		if (i < count && paces[i].judged && is_slow(&paces[i], ratio)) {
+		if (i < count && slow[i]) {
 			run.first = slow_ticks++ ? run.first : i;
 			run.end = i + 1;
 		} else if (i >= run.end + MAX_GAP_TICKS) {
-			if (slow_ticks >= MIN_SLOW_TICKS)
+			if (slow_ticks >= least)
 				arrput(runs, run);
 			slow_ticks = 0;
 		}
@@ -148,89 +152,106 @@ static struct tick_range *slow_runs(const struct pace *paces, size_t count, doub
 	return runs;
 }
 
-static int count_spikes(const struct pace *paces, size_t count, double ratio)
+static void search(const struct model *model, const struct beat *beats, const struct normal *normal,
+		   struct periods *periods)
 {
-	int spikes = 0;
+	AUTO_FREE bool *slow = per_tick(model, bool);
 
-	for (size_t i = 0; i < count; i++)
-		spikes += paces[i].judged && is_slow(&paces[i], ratio) &&
-			  paces[i].stall - ratio * paces[i].run >= SPIKE_DELAY;
-	return spikes;
+	periods->spikes = 0;
+	arr_each(beat, beats) {
+		slow[beat - beats] = beat->judged && is_slow(&beat->pace, normal);
+		periods->spikes += slow[beat - beats] &&
+				   beat->pace.stall - normal->ratio * beat->pace.work >=
+					   SPIKE_DELAY;
+	}
+	arrfree(periods->slow);
+	periods->slow = runs_of(model, slow, MIN_SLOW_TICKS);
 }
 
-static size_t flag_baseline(const struct pace *paces, size_t count, const struct tick_range *slow,
-			    bool *ticks)
+static size_t flag_baseline(const struct beat *beats, const struct tick_range *slow, bool *ticks)
 {
 	size_t flagged = 0;
 
-	for (size_t i = 0; i < count; i++)
-		ticks[i] = paces[i].comparable;
+	arr_each(beat, beats)
+		ticks[beat - beats] = beat->comparable;
 	arr_each(run, slow) {
 		for (size_t i = run->first; i < run->end; i++)
 			ticks[i] = false;
 	}
-	for (size_t i = 0; i < count; i++)
-		flagged += ticks[i];
+	arr_each(beat, beats)
+		flagged += ticks[beat - beats];
 	return flagged;
 }
 
-/* Each round's slow ticks leave the baseline, whose median is the next round's normal. */
-static bool find_both(const struct pace *paces, size_t count, struct periods *periods)
+/*
+ * Each round's slow ticks leave the baseline, whose median is the next round's
+ * normal. If too few are left, the calm ones were flukes, and all is one period.
+ */
+static bool find_both(const struct model *model, const struct beat *beats, struct periods *periods)
 {
-	size_t normal = flag_baseline(paces, count, NULL, periods->baseline);
+	if (flag_baseline(beats, NULL, periods->baseline) < MIN_SLOW_TICKS + MIN_BASELINE_TICKS)
+		return false;
+	for (int round = 0; round < REFINEMENTS; round++) {
+		struct normal normal =
+			normal_of(beats, periods->baseline, round ? 0.5 : CALM_QUANTILE);
 
-	for (int round = 0; round < REFINEMENTS && normal >= MIN_BASELINE_TICKS; round++) {
-		double ratio =
-			usual_ratio(paces, periods->baseline, count, round ? 0.5 : CALM_QUANTILE);
-
-		arrfree(periods->slow);
-		periods->slow = slow_runs(paces, count, ratio);
-		periods->spikes = count_spikes(paces, count, ratio);
-		normal = flag_baseline(paces, count, periods->slow, periods->baseline);
+		/* Slow ticks scatter more, and may be most of those in the first round. */
+		if (!round)
+			normal.noise = fmin(normal.noise, 1 + normal.ratio);
+		search(model, beats, &normal, periods);
+		if (flag_baseline(beats, periods->slow, periods->baseline) < MIN_BASELINE_TICKS) {
+			arrfree(periods->slow);
+			flag_baseline(beats, NULL, periods->baseline);
+		}
 	}
-	return normal >= MIN_BASELINE_TICKS && count >= MIN_SLOW_TICKS + MIN_BASELINE_TICKS;
+	return true;
 }
 
-static bool window_is_slow(const struct pace *paces, const struct tick_range *window, double ratio)
+static bool window_is_slow(const struct beat *beats, const struct tick_range *window,
+			   struct normal normal)
 {
+	double count = window->end - window->first;
 	struct pace mean = { 0 };
 
 	for (size_t i = window->first; i < window->end; i++) {
-		mean.run += paces[i].run / (window->end - window->first);
-		mean.stall += paces[i].stall / (window->end - window->first);
+		mean.work += beats[i].pace.work / count;
+		mean.stall += beats[i].pace.stall / count;
 	}
-	return is_slow(&mean, ratio);
+	normal.noise /= sqrt(count);
+	return is_slow(&mean, &normal);
 }
 
-static bool find_rest(const struct pace *paces, size_t count, const struct tick_range *baseline,
-		      const struct tick_range *window, struct periods *periods)
+static bool find_rest(const struct model *model, const struct beat *beats,
+		      const struct period_choice *choice, struct periods *periods)
 {
-	double ratio;
+	AUTO_ARRAY struct beat *others = choice->other ? measure(choice->other) : NULL;
+	const struct beat *usual = choice->other ? others : beats;
+	const struct tick_range *baseline = choice->baseline;
+	struct normal normal;
 
-	if (window)
-		arrput(periods->slow, *window);
-	for (size_t i = 0; baseline && i < count; i++)
+	if (choice->window)
+		arrput(periods->slow, *choice->window);
+	for (size_t i = 0; baseline && i < arrlenu(beats); i++)
 		periods->baseline[i] = i >= baseline->first && i < baseline->end;
-	if (!baseline && !flag_baseline(paces, count, periods->slow, periods->baseline))
+	if (!baseline &&
+	    !flag_baseline(usual, choice->other ? NULL : periods->slow, periods->baseline))
 		return false;
-	ratio = usual_ratio(paces, periods->baseline, count, 0.5);
-	if (!window)
-		periods->slow = slow_runs(paces, count, ratio);
-	else if (!window_is_slow(paces, window, ratio))
+	normal = normal_of(usual, periods->baseline, 0.5);
+	if (!choice->window)
+		search(model, beats, &normal, periods);
+	else if (!window_is_slow(beats, choice->window, normal))
 		arrfree(periods->slow);
 	return true;
 }
 
-struct periods find_periods(const struct model *model, const struct tick_range *baseline,
-			    const struct tick_range *window)
+struct periods find_periods(const struct model *model, const struct period_choice *choice)
 {
-	size_t count = arrlenu(model->ticks);
-	AUTO_FREE struct pace *paces = measure_paces(model);
-	struct periods periods = { .baseline = xcalloc(count, sizeof(bool)) };
+	AUTO_ARRAY struct beat *beats = measure(model);
+	struct periods periods = { .baseline = per_tick(choice->other ?: model, bool) };
 
-	mark_comparable(paces, count);
-	if (baseline || window ? !find_rest(paces, count, baseline, window, &periods) :
-				 !find_both(paces, count, &periods))
+	if (choice->other || choice->baseline || choice->window ?
+		    !find_rest(model, beats, choice, &periods) :
+		    !find_both(model, beats, &periods))
 		periods_free(&periods);
 	return periods;
 }

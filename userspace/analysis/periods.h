@@ -7,20 +7,36 @@
 #ifndef SNAG_ANALYSIS_PERIODS_H
 #define SNAG_ANALYSIS_PERIODS_H
 
-#include "ranges.h"
+#include "comparison.h"
 
 /* In thread-seconds a second. Less than this is lost among a healthy host's own jitter. */
 #define MATERIAL_DELAY 0.05
+/* Shorter spikes are everywhere, and two ticks may be the halves of one. */
+#define MIN_SLOW_TICKS 3
+#define MIN_BASELINE_TICKS 2
+/* A slow tick stands out from the usual by this many times the noise. */
+#define NOISE_MARGIN 2.5
+
+/* What the user has fixed. Each may be NULL, to have it found. */
+struct period_choice {
+	const struct model *other; /* a recording that is normal throughout */
+	const struct tick_range *baseline, *window;
+};
 
 struct periods {
 	struct tick_range *slow; /* an array, in order of time */
 	int spikes; /* very slow ticks, whether or not in a period */
-	bool *baseline; /* a flag for each tick; NULL if too few ticks are normal */
+	bool *baseline; /* a flag for each tick of the normal recording; NULL if too few are normal */
 };
 
-/* Either range may be NULL, to have it found. */
-struct periods find_periods(const struct model *model, const struct tick_range *baseline,
-			    const struct tick_range *window);
+struct periods find_periods(const struct model *model, const struct period_choice *choice);
 void periods_free(struct periods *periods);
+
+/* How much longer a unit of work must take, when there is `load` times as much of it. */
+double material_slowdown(double load);
+/* The runs of at least `least` flagged ticks, bridging short gaps. An array. */
+struct tick_range *runs_of(const struct model *model, const bool *slow, size_t least);
+/* The share of the path's busy time that was stalled, for each tick. */
+double *stalled_shares(const struct model *model);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef SNAG_ANALYSIS_RANGES_H
 #define SNAG_ANALYSIS_RANGES_H
 
-#include "model.h"
+#include "model/model.h"
 
 struct moment {
 	double s;
@@ -13,10 +13,6 @@ struct moment {
 struct time_range {
 	const char *text; /* NULL if none was given */
 	struct moment from, to;
-};
-
-struct tick_range {
-	uint32_t first, end;
 };
 
 /* Either end may be left out. */

@@ -7,8 +7,10 @@
 #ifndef SNAG_ANALYSIS_ROLES_H
 #define SNAG_ANALYSIS_ROLES_H
 
-#include "model.h"
+#include "model/model.h"
 
 void assign_roles(struct model *model);
+/* Of the host whose slowness is to be explained. */
+bool is_target(const struct model *model, const struct thread *thread);
 
 #endif

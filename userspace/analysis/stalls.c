@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Grouping stalled series by their cause, and what the causes share. */
+#include <string.h>
+
 #include "cause.h"
+#include "purpose.h"
 
 /* Work can drop while a wait stays as it was. That wait is not why. */
 #define MATERIAL_GROWTH 1.3
-/* Of one thread's time. */
-#define NOTABLE_ACTIVITY 0.02
 
 /* The first to claim a series gets it. */
-static const struct cause *const causes[] = { &cpu_cause,     &lock_cause, &disk_cause,
-					      &service_cause, &pipe_cause, &unknown_cause };
+static const struct cause *const causes[] = { &cpu_cause,    &lock_cause,    &network_storage_cause,
+					      &memory_cause, &burst_cause,   &disk_cause,
+					      &kernel_cause, &service_cause, &pipe_cause,
+					      &unknown_cause };
 
 struct group_key {
 	uint32_t cause, resource;
-	uint32_t kind; /* of waits that have no resource */
+	uint32_t kind, host; /* of waits that have no resource */
 };
 
 struct group {
@@ -23,17 +26,20 @@ struct group {
 
 static void add_series(const struct comparison *periods, struct group **groups, uint32_t id)
 {
-	const struct series_key *series = key_of(periods->model, id);
-	struct group_key key = { .resource = series->resource };
+	const struct series *series = &periods->model->series[id];
+	struct group_key key = { .resource = series->key.resource };
 	struct stall *stall;
 
 	while (!causes[key.cause]->claims(periods, series, &key.resource))
 		key.cause++;
-	key.kind = key.resource ? 0 : series->kind;
+	key.kind = key.resource ? 0 : series->key.kind;
+	key.host = process_of(periods->model, series->key.thread)->host;
 	stall = &hm_entry(*groups, key)->stall;
 	stall->cause = causes[key.cause];
 	stall->resource = key.resource;
 	arrput(stall->series, id);
+	if (!stall->threads || arrlast(stall->threads) != series->key.thread)
+		arrput(stall->threads, series->key.thread);
 	rate_add(&stall->before, &periods->before[id]);
 	rate_add(&stall->during, &periods->during[id]);
 	stall->added += added_amount(periods, id);
@@ -56,15 +62,35 @@ static int by_added(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-struct stall *gather_stalls(const struct comparison *periods, const bool *threads)
+bool *stalls_of(const struct model *model, const bool *threads)
 {
-	const struct model *model = periods->model;
+	bool *flags = per_series(model, bool);
+
+	for_each_series(id, model) {
+		uint32_t thread = key_of(model, id)->thread;
+
+		flags[id] = model->series[id].is_stall &&
+			    (threads ? threads[thread] : model->threads[thread].on_path);
+	}
+	return flags;
+}
+
+static void stall_free(struct stall *stall)
+{
+	arrfree(stall->series);
+	arrfree(stall->threads);
+}
+
+struct stall *gather_stalls(const struct comparison *periods, const bool *series)
+{
 	struct group *groups = NULL;
 	struct stall *stalls = NULL;
 
-	for (uint32_t id = 0; id < hmlenu(model->series); id++) {
-		if (model->series[id].is_stall && threads[key_of(model, id)->thread])
-			add_series(periods, &groups, id);
+	arr_each(thread, periods->model->threads) {
+		arr_each(id, thread->series) {
+			if (series[*id])
+				add_series(periods, &groups, *id);
+		}
 	}
 	hm_each(group, groups) {
 		const struct cause *cause = group->stall.cause;
@@ -73,7 +99,7 @@ struct stall *gather_stalls(const struct comparison *periods, const bool *thread
 		    !(cause->excuses && cause->excuses(periods, &group->stall)))
 			arrput(stalls, group->stall);
 		else
-			arrfree(group->stall.series);
+			stall_free(&group->stall);
 	}
 	hmfree(groups);
 	arr_sort(stalls, by_added);
@@ -83,8 +109,37 @@ struct stall *gather_stalls(const struct comparison *periods, const bool *thread
 void stalls_free(struct stall *stalls)
 {
 	arr_each(stall, stalls)
-		arrfree(stall->series);
+		stall_free(stall);
 	arrfree(stalls);
+}
+
+uint32_t worst_resource(const struct comparison *periods, const struct stall *stall, int *count)
+{
+	const struct model *model = periods->model;
+	AUTO_FREE double *delays = per_resource(model, double);
+	uint32_t worst = 0;
+
+	arr_each(id, stall->series)
+		delays[key_of(model, *id)->resource] += added_amount(periods, *id);
+	delays[0] = 0;
+	for (uint32_t i = 1; i < arrlenu(model->resources); i++)
+		worst = delays[i] > delays[worst] ? i : worst;
+	for (uint32_t i = 1; count && i < arrlenu(model->resources); i++)
+		*count += delays[i] > delays[worst] / 10;
+	return worst;
+}
+
+double time_for_requests(const struct model *model, const struct stall *stall,
+			 const struct rate *rates)
+{
+	double time = 0;
+
+	arr_each(thread, stall->threads) {
+		arr_each(id, model->threads[*thread].series)
+			time += waits_for_requests(model, key_of(model, *id)) ? rates[*id].amount :
+										0;
+	}
+	return time;
 }
 
 void weigh_wakers(const struct comparison *periods, const struct stall *stall, double *weights)
@@ -93,41 +148,9 @@ void weigh_wakers(const struct comparison *periods, const struct stall *stall, d
 		weights[key_of(periods->model, *id)->peer] += added_amount(periods, *id);
 }
 
-static const char *activity_of(const struct series_key *key)
+bool site_has(const struct resource *site, const char *const *parts)
 {
-	if (key->type == SERIES_RUN)
-		return "ran";
-	if (key->type != SERIES_WAIT)
-		return NULL;
-	if (key->kind == SNAG_KIND_STOPPED)
-		return "was stopped";
-	return key->kind == SNAG_KIND_TIMER ? "slept on a timer" : NULL;
-}
-
-char *describe_activity(const struct comparison *periods, const struct thread *thread)
-{
-	AUTO_FREE char *label = thread_label(thread, false);
-	struct activity {
-		const char *key;
-		double before, during;
-	} *activities = NULL, most = { 0 };
-
-	arr_each(id, thread->series) {
-		const char *what = activity_of(key_of(periods->model, *id));
-		struct activity *activity = what ? hm_entry(activities, what) : NULL;
-
-		if (activity) {
-			activity->before += periods->before[*id].amount;
-			activity->during += periods->during[*id].amount;
-		}
-	}
-	hm_each(activity, activities) {
-		if (activity->during - activity->before > most.during - most.before)
-			most = *activity;
-	}
-	hmfree(activities);
-	if (most.during - most.before < NOTABLE_ACTIVITY)
-		return NULL;
-	return format("%s %s for %.0f ms/s, up from %.0f ms/s", label, most.key, 1e3 * most.during,
-		      1e3 * most.before);
+	while (site->stack && *parts && !strstr(site->stack, *parts))
+		parts++;
+	return site->stack && *parts;
 }

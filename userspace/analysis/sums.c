@@ -1,58 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sums.h"
 
+#include <math.h>
+#include <string.h>
+
+static uint32_t host_of_series(const struct model *model, uint32_t id)
+{
+	const struct series_key *key = key_of(model, id);
+
+	return key->thread ? process_of(model, key->thread)->host :
+			     model->resources[key->resource].host;
+}
+
+/* Another host's recording may cover only some of the ticks. */
+static void divide_by_time(const struct model *model, const double *elapsed_s, struct rate *rates)
+{
+	for_each_series(id, model) {
+		struct tick_range covered = model->hosts[host_of_series(model, id)].ticks;
+		double total_s = (elapsed_s[covered.end] - elapsed_s[covered.first]) ?: 1;
+
+		rates[id].amount /= total_s;
+		rates[id].count /= total_s;
+		for (int i = 0; i < SNAG_TAILS; i++)
+			rates[id].tails[i] /= (float)total_s;
+	}
+}
+
 struct rate *rates_over(const struct model *model, const bool *ticks)
 {
-	size_t count = arrlenu(model->ticks);
-	AUTO_FREE double *elapsed_s = xcalloc(count + 1, sizeof(*elapsed_s));
-	struct rate *rates = xcalloc(hmlenu(model->series), sizeof(*rates));
-	double total_s;
+	AUTO_FREE double *elapsed_s = per_tick(model, double);
+	struct rate *rates = per_series(model, struct rate);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < arrlenu(model->ticks); i++)
 		elapsed_s[i + 1] = elapsed_s[i] + (!ticks || ticks[i] ? model->ticks[i].span_s : 0);
-	total_s = elapsed_s[count] ?: 1;
 	arr_each(sample, model->samples) {
 		if (ticks && !ticks[sample->tick])
 			continue;
-		rates[sample->series].amount += sample->amount / total_s;
-		rates[sample->series].count += sample->count / total_s;
+		rates[sample->series].amount += sample->amount;
+		rates[sample->series].count += sample->count;
+	}
+	arr_each(tail, model->tails) {
+		for (int i = 0; i < SNAG_TAILS && (!ticks || ticks[tail->tick]); i++)
+			rates[tail->series].tails[i] += tail->counts[i];
 	}
 	arr_each(spell, model->spells)
 		rates[spell->series].amount +=
-			(elapsed_s[spell->end_tick] - elapsed_s[spell->first_tick]) / total_s;
+			elapsed_s[spell->ticks.end] - elapsed_s[spell->ticks.first];
+	divide_by_time(model, elapsed_s, rates);
 	return rates;
 }
 
-static double work_done(const struct model *model, const struct rate *rates)
+struct rate *rates_by_tick(const struct model *model, const bool *series)
 {
-	double run = 0;
+	struct rate *rates = per_tick(model, struct rate);
 
-	hm_each(series, model->series) {
-		if (series->key.type == SERIES_RUN && model->threads[series->key.thread].on_path)
-			run += rates[series - model->series].amount;
+	arr_each(spell, model->spells) {
+		rates[spell->ticks.first].amount += series[spell->series];
+		rates[spell->ticks.end].amount -= series[spell->series];
 	}
-	return run;
+	for (size_t i = 1; i < arrlenu(model->ticks); i++)
+		rates[i].amount += rates[i - 1].amount;
+	arr_each(sample, model->samples) {
+		if (!series[sample->series])
+			continue;
+		rates[sample->tick].amount += sample->amount / model->ticks[sample->tick].span_s;
+		rates[sample->tick].count += sample->count / model->ticks[sample->tick].span_s;
+	}
+	return rates;
 }
 
-struct comparison compare_periods(const struct model *model, const bool *before, const bool *during)
+double *amounts_in(const struct model *model, const struct rate *by_tick, const bool *ticks)
 {
-	struct comparison comparison = { model, rates_over(model, before),
-					 rates_over(model, during), 1 };
-	double work_before = work_done(model, comparison.before);
+	double *amounts = NULL;
 
-	if (work_before > 0)
-		comparison.load = work_done(model, comparison.during) / work_before;
-	return comparison;
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		if (ticks[i])
+			arrput(amounts, by_tick[i].amount);
+	}
+	return amounts;
 }
 
-void comparison_free(struct comparison *comparison)
+bool *flag_ticks(const struct model *model, struct tick_range range)
 {
-	free(comparison->before);
-	free(comparison->during);
+	bool *ticks = per_tick(model, bool);
+
+	memset(ticks + range.first, true, range.end - range.first);
+	return ticks;
 }
 
-double added_amount(const struct comparison *comparison, uint32_t series)
+bool *flag_series(const struct model *model, const uint32_t *ids)
 {
-	return comparison->during[series].amount -
-	       comparison->before[series].amount * comparison->load;
+	bool *flags = per_series(model, bool);
+
+	arr_each(id, ids)
+		flags[*id] = true;
+	return flags;
+}
+
+double thread_amount(const struct model *model, const struct rate *rates, uint32_t thread,
+		     enum series_type type)
+{
+	double amount = 0;
+
+	arr_each(id, model->threads[thread].series)
+		amount += key_of(model, *id)->type == type ? rates[*id].amount : 0;
+	return amount;
+}
+
+void rate_add(struct rate *total, const struct rate *more)
+{
+	total->amount += more->amount;
+	total->count += more->count;
+	for (int i = 0; i < SNAG_TAILS; i++)
+		total->tails[i] += more->tails[i];
+}
+
+double mean_s(const struct rate *rate)
+{
+	return rate->count > 0 ? rate->amount / rate->count : NAN;
 }

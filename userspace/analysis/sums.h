@@ -1,36 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Every series added up over some of the ticks, and two such periods side by side. */
+/* Series added up: each over some of the ticks, or some of them for each tick. */
 #ifndef SNAG_ANALYSIS_SUMS_H
 #define SNAG_ANALYSIS_SUMS_H
 
-#include "model.h"
+#include "model/model.h"
 
 /* Per second. */
 struct rate {
 	double amount;
 	double count;
+	float tails[SNAG_TAILS];
 };
 
 /* A rate for each series. `ticks` has a flag for each tick, or is NULL for all. */
 struct rate *rates_over(const struct model *model, const bool *ticks);
+/* A rate for each tick, without tails. `series` has a flag for each series. */
+struct rate *rates_by_tick(const struct model *model, const bool *series);
+/* An array of the amounts of the flagged ticks. */
+double *amounts_in(const struct model *model, const struct rate *by_tick, const bool *ticks);
+bool *flag_ticks(const struct model *model, struct tick_range range);
+/* From an array of series. */
+bool *flag_series(const struct model *model, const uint32_t *ids);
+/* Of one thread's series of a type. */
+double thread_amount(const struct model *model, const struct rate *rates, uint32_t thread,
+		     enum series_type type);
 
-struct comparison {
-	const struct model *model;
-	struct rate *before, *during;
-	/* The work done during, over that done before. Waiting is expected to follow it. */
-	double load;
-};
-
-struct comparison compare_periods(const struct model *model, const bool *before,
-				  const bool *during);
-void comparison_free(struct comparison *comparison);
-/* What a series gained beyond what the change in load accounts for. */
-double added_amount(const struct comparison *comparison, uint32_t series);
-
-static inline void rate_add(struct rate *total, const struct rate *more)
-{
-	total->amount += more->amount;
-	total->count += more->count;
-}
+void rate_add(struct rate *total, const struct rate *more);
+/* NAN if none began. */
+double mean_s(const struct rate *rate);
 
 #endif

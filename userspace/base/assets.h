@@ -10,7 +10,7 @@
 	X(schema_sql, "userspace/store/schema.sql")	\
 	X(views_sql, "userspace/store/views.sql")	\
 	X(writer_sql, "userspace/store/writer.sql")	\
-	X(model_sql, "userspace/analysis/model.sql")	\
+	X(model_sql, "userspace/model/model.sql")	\
 	X(tables_sql, "userspace/present/tables.sql")
 /* clang-format on */
 

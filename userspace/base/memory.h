@@ -54,8 +54,9 @@ static inline void cleanup_free(void *variable)
 
 static inline void cleanup_array(void *variable)
 {
-	char *array = *(char **)variable;
+	char *array;
 
+	__builtin_memcpy(&array, variable, sizeof(array));
 	arrfree(array);
 }
 

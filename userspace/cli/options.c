@@ -137,9 +137,26 @@ static int take_verbose(struct options *options, const char *text)
 	return 0;
 }
 
+/* A path may have two dots too, but nothing else that a range has. */
 static int take_baseline(struct options *options, const char *text)
 {
-	return parse_range(text, &options->diagnosis.baseline);
+	bool is_range = !text[strspn(text, "0123456789.:smh")] && access(text, F_OK);
+
+	options->diagnosis.baseline.text = NULL;
+	options->good_day_path = is_range ? NULL : text;
+	return is_range ? parse_range(text, &options->diagnosis.baseline) : 0;
+}
+
+static int take_kpi(struct options *options, const char *text)
+{
+	options->kpi_path = text;
+	return 0;
+}
+
+static int take_kpi_column(struct options *options, const char *text)
+{
+	options->kpi_column = text;
+	return 0;
 }
 
 static int take_window(struct options *options, const char *text)
@@ -182,9 +199,13 @@ static const struct flag {
 	  "auto (the default), bpf, kmod or proc" },
 	{ "module", 0, "FILE", FLAGS_SENSOR, take_module, "load this snag.ko" },
 	{ "verbose", 'v', NULL, FLAGS_SENSOR, take_verbose, "show the BPF loader's messages" },
-	{ "baseline", 0, "A..B", FLAGS_PERIODS, take_baseline,
-	  "the normal period: 0..8 or 14:02:00..14:02:08" },
+	{ "baseline", 0, "A..B|FILE", FLAGS_PERIODS, take_baseline,
+	  "the normal period (0..8, 14:02:00..14:02:08), or a good day's recording" },
 	{ "window", 0, "A..B", FLAGS_PERIODS, take_window, "the slow period" },
+	{ "kpi", 0, "FILE", FLAGS_PERIODS, take_kpi,
+	  "a CSV or TSV of latency or throughput, to pick the periods" },
+	{ "kpi-column", 0, "NAME", FLAGS_PERIODS, take_kpi_column,
+	  "its column, by header or number" },
 	{ "json", 0, NULL, FLAGS_JSON, take_json, "print JSON" },
 	{ "help", 'h', NULL, FLAGS_COMMON, take_help, "print this help" },
 };
@@ -281,8 +302,8 @@ void print_flags(unsigned int groups)
 		if (!(flag->group & (groups | FLAGS_COMMON)))
 			continue;
 		if (flag->letter)
-			printf("  -%c, %-18s %s\n", flag->letter, spelling, flag->help);
+			printf("  -%c, %-20s %s\n", flag->letter, spelling, flag->help);
 		else
-			printf("      %-18s %s\n", spelling, flag->help);
+			printf("      %-20s %s\n", spelling, flag->help);
 	}
 }

@@ -17,6 +17,7 @@ enum flag_group {
 struct options {
 	struct record_options record;
 	struct diagnosis_options diagnosis;
+	const char *good_day_path, *kpi_path, *kpi_column;
 	bool json;
 	bool help;
 	const char *recording_flag; /* the name of one that only makes sense when recording */

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading recordings into a model. No id in a file is trusted. */
-#ifndef SNAG_ANALYSIS_LOADER_H
-#define SNAG_ANALYSIS_LOADER_H
+#ifndef SNAG_MODEL_LOADER_H
+#define SNAG_MODEL_LOADER_H
 
 #include "model.h"
 #include "store/recording.h"
 
-/* Several must come from one boot of one host, and not overlap. Free the model either way. */
+/*
+ * The files of one boot become one timeline, and those of other hosts are joined
+ * to it on their connections. Free the model either way.
+ */
 int model_load(struct model *model, struct recording *const *recordings, size_t count);
 
 #endif

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "explain.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "path.h"
+
+/* Of the added delay. Smaller findings are mostly side effects of the larger ones. */
+#define LEAST_SHARE 0.1
+/* Smaller stalls are not followed, even though they may lead to the same cause. */
+#define LEAST_FOLLOWED 0.02
+/* Of the slowdown that made the period slow, which the stalls that grew must make up. */
+#define EXPLAINED_SLOWDOWN 0.75
+/* Where an indicator has shown the slowdown, it may lie in a tail that adds little time. */
+#define LEAST_TAIL_DELAY 0.01
+#define LEAST_TAIL_SLOWDOWN 0.1
+/* Cliff's delta. A stall in every third tick reaches this. */
+#define LEAST_EFFECT 0.3
+/* Of its mean added delay. A cause was not at work in ticks with less. */
+#define ABSENT_SHARE 0.2
+/* An onset is gradual if each third of the period has this much of the next one's delay, at most. */
+#define GRADUAL_STEP 0.75
+#define GRADUAL_TICKS 6
+
+bool same_verdict(const struct finding *a, const struct finding *b)
+{
+	if (a->cause != b->cause || !a->resource || !b->resource)
+		return false;
+	return !strcmp(a->resource, b->resource) || (a->cause && a->culprits && b->culprits &&
+						     a->culprits->thread == b->culprits->thread);
+}
+
+/* The first, and largest, stands for them all. */
+static void add_finding(struct finding **findings, struct finding *finding)
+{
+	arr_each(known, *findings) {
+		if (same_verdict(known, finding)) {
+			known->share += finding->share;
+			known->rank += finding->rank;
+			arr_each(id, finding->series)
+				arrput(known->series, *id);
+			finding_free(finding);
+			return;
+		}
+	}
+	arrput(*findings, *finding);
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	double left = ((const struct finding *)a)->rank, right = ((const struct finding *)b)->rank;
+
+	return (left < right) - (left > right);
+}
+
+void sort_findings(struct finding *findings)
+{
+	arr_sort(findings, by_rank);
+}
+
+static double total_added(const struct stall *stalls)
+{
+	double added = 0;
+
+	arr_each(stall, stalls)
+		added += stall->added;
+	return added;
+}
+
+/* A delay that is spread thin is still a delay, though it has no one cause. */
+static void drop_small(struct finding *findings)
+{
+	while (arrlen(findings) > 1 && arrlast(findings).share < LEAST_SHARE) {
+		finding_free(&arrlast(findings));
+		(void)arrpop(findings);
+	}
+	if (findings && findings->share < LEAST_SHARE)
+		findings->cause = NULL;
+}
+
+struct finding *follow_stalls(const struct comparison *periods, const struct stall *stalls)
+{
+	double added = total_added(stalls);
+	struct finding *findings = NULL;
+
+	arr_each(stall, stalls) {
+		struct finding finding = { 0 };
+
+		if (stall > stalls && stall->added < LEAST_FOLLOWED * added)
+			break;
+		follow_stall(periods, stall, &finding);
+		finding.share = stall->added / added;
+		finding.rank = stall->added * length_s(periods->model, periods->window);
+		add_finding(&findings, &finding);
+	}
+	sort_findings(findings);
+	drop_small(findings);
+	return findings;
+}
+
+static bool is_material(const struct comparison *periods, double added, bool is_indicated)
+{
+	double expected = periods->pace.work + periods->usual.stall * periods->load;
+
+	if (is_indicated)
+		return added >= fmax(LEAST_TAIL_DELAY, LEAST_TAIL_SLOWDOWN * expected);
+	return added >=
+	       fmax(MATERIAL_DELAY,
+		    EXPLAINED_SLOWDOWN * (material_slowdown(periods->load) - 1) * expected);
+}
+
+static double mean_in(const double *by_tick, uint32_t first, uint32_t end)
+{
+	double sum = 0;
+
+	for (uint32_t i = first; i < end; i++)
+		sum += by_tick[i];
+	return sum / (end - first);
+}
+
+/* Incidents that follow each other closely make one period, of which each has its own part. */
+static void trim_window(struct tick_range *window, const double *amounts, double usual)
+{
+	double present =
+		usual + ABSENT_SHARE * (mean_in(amounts, window->first, window->end) - usual);
+
+	while (window->end - window->first > 1 && amounts[window->first] < present)
+		window->first++;
+	while (window->end - window->first > 1 && amounts[window->end - 1] < present)
+		window->end--;
+}
+
+static bool is_gradual(struct tick_range window, const double *amounts, double usual)
+{
+	uint32_t third = (window.end - window.first) / 3;
+
+	if (window.end - window.first < GRADUAL_TICKS)
+		return false;
+	for (uint32_t at = window.first; at < window.first + 2 * third; at += third) {
+		if (mean_in(amounts, at, at + third) - usual >
+		    GRADUAL_STEP * (mean_in(amounts, at + third, at + 2 * third) - usual))
+			return false;
+	}
+	return true;
+}
+
+/* In a closed loop the total can hardly rise, so the test allows for the change in load. */
+static struct shift test_finding(const struct comparison *periods, struct tick_range window,
+				 const double *amounts, double *usual)
+{
+	AUTO_ARRAY double *during = NULL;
+
+	arr_each(amount, usual)
+		*amount *= periods->load;
+	for (uint32_t i = window.first; i < window.end; i++)
+		arrput(during, amounts[i]);
+	return test_shift(usual, during);
+}
+
+static struct indication indication_of(const struct indicator *indicator, struct tick_range window)
+{
+	return (struct indication){ indicator->name, indicator->usual,
+				    indicator_mean(indicator, window), NAN };
+}
+
+/* The KPI's worsening is shared out by delay, and by how closely each delay follows it. */
+static void rank_by_indicator(const struct comparison *periods, const struct indicator *indicator,
+			      const double *amounts, struct finding *finding)
+{
+	double slowdown = indicator_slowdown(indicator, indicator_mean(indicator, periods->window));
+	double fit = indicator_correlation(periods->model, indicator, amounts);
+
+	finding->indication = indication_of(indicator, finding->window);
+	finding->indication.correlation = fit;
+	finding->rank = (slowdown - 1) * length_s(periods->model, periods->window) *
+			finding->share * (1 + fit) * (1 + fit) / 4;
+}
+
+static void describe_course(const struct comparison *periods, const struct indicator *indicator,
+			    bool has_company, struct finding *finding)
+{
+	const struct model *model = periods->model;
+	AUTO_FREE bool *flags = flag_series(model, finding->series),
+		       *ticks = flag_ticks(model, all_ticks(model));
+	AUTO_FREE struct rate *by_tick = rates_by_tick(model, flags);
+	AUTO_ARRAY double *amounts = amounts_in(model, by_tick, ticks),
+			  *usual = usual_amounts(periods, finding->series);
+
+	if (has_company)
+		trim_window(&finding->window, amounts, mean_of(usual));
+	finding->is_gradual = is_gradual(finding->window, amounts, mean_of(usual));
+	finding->shift = test_finding(periods, finding->window, amounts, usual);
+	if (indicator)
+		rank_by_indicator(periods, indicator, amounts, finding);
+}
+
+struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator)
+{
+	AUTO_FREE bool *series = stalls_of(periods->model, NULL);
+	struct stall *stalls = gather_stalls(periods, series);
+	struct finding *findings = is_material(periods, total_added(stalls), indicator) ?
+					   follow_stalls(periods, stalls) :
+					   NULL;
+	bool has_company = arrlen(findings) > 1;
+
+	stalls_free(stalls);
+	for (ptrdiff_t i = arrlen(findings); i--;) {
+		describe_course(periods, indicator, has_company, &findings[i]);
+		if (findings[i].shift.delta < LEAST_EFFECT) {
+			finding_free(&findings[i]);
+			arrdel(findings, i);
+		}
+	}
+	if (indicator && !arrlen(findings)) {
+		struct finding unseen = { .window = periods->window,
+					  .share = 1,
+					  .indication = indication_of(indicator, periods->window) };
+
+		arrput(findings, unseen);
+	}
+	return findings;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a period's stalls to its findings. Each function gives an array, largest first. */
+#ifndef SNAG_ANALYSIS_EXPLAIN_H
+#define SNAG_ANALYSIS_EXPLAIN_H
+
+#include "cause.h"
+#include "indicator.h"
+
+/* Follows each stall that matters. Paths that end in one place are one finding. */
+struct finding *follow_stalls(const struct comparison *periods, const struct stall *stalls);
+/* Of a period that was slower than the baseline: by the indicator, unless that is NULL. */
+struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator);
+bool same_verdict(const struct finding *a, const struct finding *b);
+void sort_findings(struct finding *findings);
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "hangs.h"
+
+#include <sys/param.h>
+
+#include "explain.h"
+#include "path.h"
+#include "purpose.h"
+#include "roles.h"
+
+#define MIN_HANG_S 2.0
+#define MAX_CYCLE 64
+
+/* For each thread, the wait in which it spent all the last ticks, or NULL. */
+static const struct spell **last_waits(const struct model *model, struct tick_range ticks)
+{
+	const struct spell **last = per_thread(model, const struct spell *);
+
+	arr_each(spell, model->spells) {
+		const struct series_key *key = key_of(model, spell->series);
+		struct tick_range seen = { MAX(spell->ticks.first, ticks.first), ticks.end };
+
+		if (key->type == SERIES_WAIT && key->how == SNAG_HOW_UNKNOWN &&
+		    spell->ticks.end == arrlenu(model->ticks) &&
+		    length_s(model, seen) >= MIN_HANG_S)
+			last[key->thread] = spell;
+	}
+	return last;
+}
+
+/* Idle workers queue on a lock that is held by the one that waits for a connection. */
+static bool guards_listener(const struct model *model, const struct spell *holders)
+{
+	const struct series_key *key = holders ? key_of(model, holders->series) : NULL;
+
+	return key && waits_for_requests(model, key) &&
+	       model->threads[key->thread].job >= JOB_ACCEPT;
+}
+
+/* Only waits that are never idleness. A thread may read a socket or a condition for ever. */
+static bool is_stuck(const struct model *model, const struct spell **last, uint32_t thread)
+{
+	const struct series_key *key = last[thread] ? key_of(model, last[thread]->series) : NULL;
+
+	if (!key || !is_target(model, &model->threads[thread]) || key->kind == SNAG_KIND_CHILD)
+		return false;
+	if (key->op == SNAG_OP_LOCK && key->state == SNAG_STATE_SLEEP)
+		return key->peer && !guards_listener(model, last[key->peer]);
+	return key->state != SNAG_STATE_SLEEP || key->op == SNAG_OP_WRITE ||
+	       key->kind == SNAG_KIND_STOPPED;
+}
+
+/* The threads of the cycle that a stuck thread is in, each waiting for the next. Else NULL. */
+static uint32_t *cycle_from(const struct model *model, const struct spell **last, uint32_t start)
+{
+	uint32_t *cycle = NULL, thread = start;
+
+	while (last[thread] && arrlen(cycle) < MAX_CYCLE) {
+		arrput(cycle, thread);
+		thread = key_of(model, last[thread]->series)->peer;
+		if (thread == start)
+			return cycle;
+	}
+	arrfree(cycle);
+	return NULL;
+}
+
+static void add_link(const struct comparison *periods, uint32_t series, struct finding *finding)
+{
+	AUTO_FREE bool *flags = per_series(periods->model, bool);
+	struct stall *stalls;
+
+	flags[series] = true;
+	stalls = gather_stalls(periods, flags);
+	if (stalls)
+		arrput(finding->path, hop_of(periods, stalls));
+	stalls_free(stalls);
+}
+
+/* Puts the cycle in place of the finding's path, if its culprit is in one. */
+static void name_deadlock(const struct comparison *periods, const struct spell **last,
+			  struct finding *finding)
+{
+	const struct model *model = periods->model;
+	AUTO_ARRAY uint32_t *cycle =
+		finding->culprits ? cycle_from(model, last, finding->culprits->thread) : NULL;
+	struct finding deadlock = { .cause = finding->cause,
+				    .title = "threads that wait for each other",
+				    .pattern = PATTERN_DEADLOCK,
+				    .window = finding->window,
+				    .share = finding->share,
+				    .rank = finding->rank };
+
+	arr_each(thread, cycle)
+		add_link(periods, last[*thread]->series, &deadlock);
+	if (!cycle || !finding->cause || arrlen(deadlock.path) != arrlen(cycle)) {
+		finding_free(&deadlock);
+		return;
+	}
+	arr_each(hop, deadlock.path) {
+		const struct hop *next = hop == &arrlast(deadlock.path) ? deadlock.path : hop + 1;
+		struct culprit culprit = { hop->thread, 1.0 / (double)arrlen(cycle), false };
+
+		arrput(deadlock.culprits, culprit);
+		append(&deadlock.summary, "%s%s waits for %s, which %s holds",
+		       hop == deadlock.path ? "deadlock: " : "; ", hop->who, hop->resource,
+		       next->who);
+		finding_add_evidence(&deadlock, "%s is held by %s", hop->resource, next->who);
+	}
+	deadlock.resource = xstrdup(deadlock.path->resource);
+	deadlock.advice = xstrdup(
+		"take stack traces of these threads, and then restart: this will not end by itself");
+	finding_free(finding);
+	*finding = deadlock;
+}
+
+static bool is_told_already(const struct finding *findings, const struct finding *finding)
+{
+	for (const struct finding *known = findings; known < finding; known++) {
+		arr_each(culprit, known->culprits) {
+			if (known->pattern == PATTERN_DEADLOCK &&
+			    finding->pattern == PATTERN_DEADLOCK &&
+			    culprit->thread == finding->culprits->thread)
+				return true;
+		}
+	}
+	return false;
+}
+
+static uint32_t first_stuck_tick(const struct model *model, const struct spell **last,
+				 const struct finding *finding)
+{
+	uint32_t first = finding->window.end - 1;
+
+	arr_each(id, finding->series)
+		first = MIN(first, last[key_of(model, *id)->thread]->ticks.first);
+	/* A thread's first tick is never a spell. */
+	return first - (first == model->threads[finding->path->thread].life.first + 1);
+}
+
+/* The figures are those of the last ticks, in which all of the threads were stuck. */
+static struct finding *explain_hangs(const struct model *model, const struct spell **last,
+				     const bool *stuck, struct tick_range ticks)
+{
+	struct comparison periods = compare_periods(model, NULL, ticks);
+	struct stall *stalls = gather_stalls(&periods, stuck);
+	struct finding *findings = follow_stalls(&periods, stalls);
+
+	arr_each(finding, findings) {
+		finding->pattern = PATTERN_HANG;
+		finding->window.first = first_stuck_tick(model, last, finding);
+		finding->rank *= length_s(model, finding->window) / length_s(model, ticks);
+		name_deadlock(&periods, last, finding);
+	}
+	for (ptrdiff_t i = arrlen(findings); i--;) {
+		if (is_told_already(findings, &findings[i])) {
+			findings->share += findings[i].share;
+			finding_free(&findings[i]);
+			arrdel(findings, i);
+		}
+	}
+	stalls_free(stalls);
+	comparison_free(&periods);
+	return findings;
+}
+
+struct finding *find_hangs(const struct model *model, struct tick_range ticks)
+{
+	AUTO_FREE const struct spell **last = last_waits(model, ticks);
+	AUTO_FREE bool *stuck = per_series(model, bool);
+	bool any = false;
+
+	for_each_thread_id(thread, model) {
+		if (is_stuck(model, last, thread)) {
+			any = stuck[last[thread]->series] = true;
+			ticks.first = MAX(ticks.first, last[thread]->ticks.first);
+		}
+	}
+	return any ? explain_hangs(model, last, stuck, ticks) : NULL;
+}
+
+bool is_wholly_parked(const struct model *model)
+{
+	AUTO_FREE const struct spell **last = last_waits(model, all_ticks(model));
+	int parked = 0;
+
+	for_each_thread_id(thread, model) {
+		if (!is_target(model, &model->threads[thread]))
+			continue;
+		if (!last[thread] || last[thread]->ticks.first > 1 ||
+		    key_of(model, last[thread]->series)->kind != SNAG_KIND_FUTEX)
+			return false;
+		parked++;
+	}
+	return parked > 1;
+}

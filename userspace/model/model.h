@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A recording in memory, as series of per-interval figures. Everything goes by
+ * its index; thread 0, process 0 and resource 0 stand for "none".
+ * Analysis reads nothing else, so a file gives the same answer on any machine.
+ */
+#ifndef SNAG_MODEL_MODEL_H
+#define SNAG_MODEL_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "sensor/abi.h"
+
+struct tick {
+	double start_s;
+	double span_s;
+	int64_t end_wall_ns;
+};
+
+struct tick_range {
+	uint32_t first, end;
+};
+
+/* The first is the one whose slowness is to be explained, and whose ticks are the model's. */
+struct host {
+	const char *name;
+	struct tick_range ticks;
+	bool sampled; /* so no waker is known, and counts are estimates */
+	bool has_exchanges; /* it was recorded with --syscalls */
+	double clock_ahead_s; /* of the first host's */
+};
+
+/* A text that is not known is NULL, and a number 0. */
+struct process {
+	int pid;
+	uint32_t host;
+	const char *name; /* never NULL */
+	int64_t started_wall_ns; /* 0 if none of the rest is known */
+	int64_t uid, network;
+	int parent_pid, inner_pid;
+	const char *user, *parent_name, *cgroup, *unit, *container;
+	uint32_t *services; /* the servers' sockets that it waits on */
+	uint32_t *cgroups; /* those that it is in or below */
+};
+
+struct client {
+	const char *address;
+	struct tick_range ticks;
+};
+
+enum thread_job {
+	JOB_NONE,
+	JOB_CONNECTION, /* it waits for requests on a connection of its own */
+	JOB_ACCEPT,
+	JOB_MULTIPLEX, /* it waits on many connections at once */
+};
+
+struct thread {
+	int pid;
+	int tid; /* 0 for several threads */
+	const char *comm; /* never NULL */
+	uint32_t process;
+	uint32_t pool; /* the threads whose names, and whose processes' names, differ only in numbers */
+	enum snag_role role;
+	bool kernel;
+	struct tick_range life; /* while it was tracked */
+	uint32_t *series;
+	struct client *clients;
+	/* See analysis/roles.h. */
+	enum thread_job job;
+	bool takes_turns; /* with others of its pool, in waiting on one epoll or listener */
+	bool parks_alone; /* it waits for work on a futex of its own */
+	bool on_path;
+};
+
+/* All the connections of one service are one resource here. */
+struct resource {
+	const char *type;
+	const char *label;
+	uint32_t host;
+	enum snag_side side;
+	bool serves_many; /* a listener, or an epoll with one or with several connections */
+	bool has_server; /* of an epoll: its set holds a server's socket */
+	uint32_t *upstreams; /* of an epoll: the clients' sockets in its set */
+	uint32_t object; /* itself, or the other futex word of its condition variable or rwlock */
+	bool has_symbol, has_holder; /* of a lock */
+	uint32_t disk, mount; /* of a file or a wait site */
+	uint32_t *bases; /* of a stacked disk */
+	bool is_remote; /* of a mount */
+	const char *stack; /* of a wait site */
+};
+
+/* The first three make up a thread's life. */
+enum series_type {
+	SERIES_RUN,
+	SERIES_RUNQUEUE,
+	SERIES_WAIT, /* the peer woke the thread, or holds what it still waits for */
+	SERIES_CPU, /* run-queue time again, by CPU; the peer held that */
+	SERIES_SECTORS, /* and I/Os */
+	SERIES_LATENCY,
+	SERIES_THROTTLED, /* of a cgroup, and no thread */
+	SERIES_SYSTEM, /* a part of the run time, like the next */
+	SERIES_BURST,
+	SERIES_EXCHANGE,
+	SERIES_PRESSURE, /* of a cgroup or the host, and no thread: ticks with events, and events */
+	SERIES_BUSY, /* of a CPU, and no thread */
+	SERIES_DIRTY, /* in sectors */
+	NR_SERIES_TYPES,
+};
+
+struct series_key {
+	uint32_t thread, resource, peer;
+	uint32_t type;
+	uint8_t state, kind, op, how;
+};
+
+struct series {
+	struct series_key key;
+	bool keeps_client; /* the thread's client was seen to be connected meanwhile */
+	/* See analysis/roles.h. */
+	bool is_stall;
+	uint32_t upstream; /* what an event loop's wait was really for */
+};
+
+/* Amounts of time are in seconds. */
+struct sample {
+	uint32_t series, tick;
+	float amount, count;
+};
+
+/* How many of a sample's waits took at least 1 ms, 10 ms, 100 ms and 1 s, if any did. */
+struct tail {
+	uint32_t series, tick;
+	float counts[SNAG_TAILS];
+};
+
+/* A series that took the whole of each tick. */
+struct spell {
+	uint32_t series;
+	struct tick_range ticks;
+};
+
+struct loss {
+	char *key;
+	double count;
+};
+
+struct model {
+	struct tick *ticks;
+	struct host *hosts;
+	struct process *processes;
+	struct thread *threads;
+	const char **pools;
+	struct resource *resources;
+	struct series *series; /* a hash map, from which nothing is ever deleted */
+	struct sample *samples;
+	struct tail *tails;
+	struct spell *spells;
+	struct loss *losses; /* a hash map */
+	char **texts; /* all that the above point to */
+	long utc_offset_s;
+};
+
+void model_init(struct model *model);
+void model_free(struct model *model);
+/* Keeps a text, which may be NULL, for as long as the model. */
+const char *model_keep(struct model *model, char *text);
+uint32_t model_series(struct model *model, const struct series_key *key);
+void model_add_loss(struct model *model, const struct loss *loss);
+/* For the small sets above. */
+bool set_has(const uint32_t *set, uint32_t item);
+void set_add(uint32_t **set, uint32_t item);
+
+#define for_each_series(id, model) for (uint32_t id = 0; id < hmlenu((model)->series); id++)
+#define for_each_thread_id(id, model) for (uint32_t id = 1; id < arrlenu((model)->threads); id++)
+/* A zeroed element for each of the model's threads, and so on. The caller frees it. */
+#define per_thread(model, type) ((type *)xcalloc(arrlenu((model)->threads), sizeof(type)))
+#define per_resource(model, type) ((type *)xcalloc(arrlenu((model)->resources), sizeof(type)))
+#define per_series(model, type) ((type *)xcalloc(hmlenu((model)->series) + 1, sizeof(type)))
+#define per_tick(model, type) ((type *)xcalloc(arrlenu((model)->ticks) + 1, sizeof(type)))
+
+static inline const struct series_key *key_of(const struct model *model, uint32_t series)
+{
+	return &model->series[series].key;
+}
+
+static inline const struct process *process_of(const struct model *model, uint32_t thread)
+{
+	return &model->processes[model->threads[thread].process];
+}
+
+static inline const struct host *host_of(const struct model *model, uint32_t thread)
+{
+	return &model->hosts[process_of(model, thread)->host];
+}
+
+static inline struct tick_range all_ticks(const struct model *model)
+{
+	return (struct tick_range){ 0, arrlenu(model->ticks) };
+}
+
+double length_s(const struct model *model, struct tick_range ticks);
+bool resource_is(const struct model *model, uint32_t resource, const char *type);
+/* Like "worker (415, in mysqld 410)", or with `as_process` like "mysqld (410)". */
+char *thread_label(const struct model *model, uint32_t thread, bool as_process);
+/* Seconds since the epoch, at a tick's start or end. */
+double wall_time_s(const struct model *model, uint32_t tick, bool at_end);
+/* The recorded host's time of day, in seconds since its midnight. */
+double time_of_day_s(const struct model *model, uint32_t tick, bool at_end);
+
+#endif

@@ -1,0 +1,75 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+-- What the loader reads. The numbers are those of enum series_type and sensor/vocabulary.h.
+
+-- name: facts
+SELECT (SELECT value FROM meta WHERE key = 'boot_id'),
+	(SELECT value FROM meta WHERE key = 'utc_offset_s'),
+	EXISTS (SELECT 1 FROM meta WHERE key = 'sampled'),
+	(SELECT end_wall_ns - end_ns FROM ticks WHERE id = 1),
+	(SELECT value FROM meta WHERE key = 'hostname'),
+	EXISTS (SELECT 1 FROM meta WHERE key = 'syscalls');
+-- name: ticks
+SELECT id, start_ns, end_ns, end_wall_ns FROM ticks ORDER BY id;
+-- name: threads
+SELECT id, pid, tid, comm, started_ns, role, kernel FROM threads ORDER BY id;
+-- name: processes
+SELECT leader, started_wall_ns, uid, user, parent_pid, parent_comm, cgroup, unit, container,
+	inner_pid, network FROM process_rows;
+-- name: resources
+SELECT id, type, name, pid, detail, service, side, disk, mount, client, stack
+FROM resources ORDER BY id;
+-- name: members
+SELECT DISTINCT epoll, resource FROM epoll_members;
+-- name: volumes
+SELECT disk, base FROM disk_bases;
+-- name: cgroups
+SELECT DISTINCT cgroup, pid FROM cgroup_members;
+-- name: holders
+SELECT thread, resource, op, holder FROM holder_rows
+UNION ALL
+SELECT thread, resource, -1, 0 FROM kept_waiting;
+-- name: losses
+SELECT reason, total(count) FROM loss_rows GROUP BY reason;
+
+-- Each row: first tick, last tick, type, thread, resource, peer, state, kind, op, how,
+-- amount, count and four tails. A NULL amount stands for the whole of each tick.
+-- name: samples
+SELECT tick, tick, 0, thread, 0, 0, 0, 0, 0, 0, run_ns, 0, 0, 0, 0, 0 FROM state_rows
+UNION ALL
+SELECT tick, tick, 1, thread, 0, 0, 0, 0, 0, 0, runqueue_ns, 0, 0, 0, 0, 0 FROM state_rows
+WHERE runqueue_ns
+UNION ALL
+SELECT tick, tick, 2, thread, resource, waker, state, kind, op, how, wait_ns, count,
+	over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
+UNION ALL
+SELECT first_tick, ifnull(last_tick, (SELECT max(id) FROM ticks)), min(state, 2), thread,
+	resource, waker, state * (state >= 2), kind, op, how, NULL, 0, 0, 0, 0, 0 FROM spells
+UNION ALL
+SELECT tick, tick, 3, thread, cpu, holder, 0, 0, 0, 0, wait_ns, count,
+	over_1ms, over_10ms, over_100ms, over_1s FROM cpu_rows
+UNION ALL
+SELECT tick, tick, 4, thread, disk, 0, 0, 0, op, 0, sectors, requests, 0, 0, 0, 0 FROM io_rows
+UNION ALL
+SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed, 0, 0, 0, 0 FROM io_rows
+WHERE timed
+UNION ALL
+SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, periods, 0, 0, 0, 0
+FROM throttle_rows
+UNION ALL
+SELECT tick, tick, 7, thread, 0, 0, 0, 0, 0, 0, system_ns, 0, 0, 0, 0, 0 FROM state_rows
+WHERE system_ns
+UNION ALL
+SELECT tick, tick, 8, thread, 0, 0, 0, 0, 0, 0, burst_ns, 0, 0, 0, 0, 0 FROM state_rows
+WHERE burst_ns
+UNION ALL
+SELECT first_tick, ifnull(last_tick, (SELECT max(id) FROM ticks)), 8, thread,
+	0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0 FROM spells WHERE state = 0
+UNION ALL
+SELECT tick, tick, 9, thread, resource, 0, 0, 3, 0, 0, wait_ns, count,
+	over_1ms, over_10ms, over_100ms, over_1s FROM exchange_rows
+UNION ALL
+SELECT tick, tick, 10, 0, resource, 0, 0, 0, 0, 0, 1e9, events, 0, 0, 0, 0 FROM pressure_rows
+UNION ALL
+SELECT tick, tick, 11, 0, cpu, 0, 0, 0, 0, 0, busy_ns, 0, 0, 0, 0, 0 FROM busy_rows
+UNION ALL
+SELECT tick, tick, 12, thread, disk, 0, 0, 0, 0, 0, bytes / 512, 0, 0, 0, 0, 0 FROM dirty_rows;
