@@ -69,7 +69,7 @@ class Stage(Case):
         culprit = (finding.get("culprits") or [{}])[0]
         expected = (scenario.troublemaker.pid, scenario.culprit)
         if sensor == "proc":
-            self.assertIn("who wakes a thread", verdict["caveats"][0])
+            self.assertIn("who wakes a thread", " ".join(verdict["caveats"]))
             if scenario.cause in ("lock", "service"):
                 expected = (None, None)
         if (verdict["status"], finding.get("cause"), culprit.get("pid"), culprit.get("comm")) != (

@@ -25,6 +25,10 @@ def word(name, text):
     return WORDS[name].index(text)
 
 
+def ns(ms):
+    return int(ms * 1e6)
+
+
 class Synthetic:
     """A figure is a number, a pair for (normal, slow) ticks, or a function of the tick."""
 
@@ -36,6 +40,7 @@ class Synthetic:
             self.db.executescript((CHECKOUT / f"userspace/store/{part}.sql").read_text())
         self.db.executescript("PRAGMA application_id = 0x736e6167; PRAGMA user_version = 1;")
         self.add("meta", "boot_id", boot)
+        self.add("meta", "hostname", boot)
         for name, texts in WORDS.items():
             for number, text in enumerate(texts):
                 self.add("words", name, number, text)
@@ -54,38 +59,65 @@ class Synthetic:
                               for figure in figures)
 
     def thread(self, pid, tid, comm, run_ms=0, queue_ms=0, role="target", kernel=False,
-               alive=None):
+               alive=None, system_ms=0, burst_ms=0):
         thread = self.add("threads", None, pid, tid, comm, tid, word("role", role), kernel)
-        for tick, run, queue in self.each_tick(run_ms, queue_ms) if role != "bystander" else ():
-            if alive is None or tick - 1 in alive:
-                self.add("state_rows", tick, thread, int(run * 1e6), int(queue * 1e6),
-                         int((1000 - run - queue) * 1e6), 0, 0, None, 0)
+        for tick, run, queue, system, burst in self.each_tick(run_ms, queue_ms, system_ms, burst_ms):
+            if role != "bystander" and (alive is None or tick - 1 in alive):
+                self.add("state_rows", tick, thread, ns(run), ns(queue), ns(1000 - run - queue), 0,
+                         0, ns(system), ns(burst))
         return thread
 
-    def resource(self, kind, name, side="none", disk=None):
-        service = name if side != "none" else None
-        return self.add("resources", None, kind, name, 0, None, service, word("side", side), disk,
-                        None, None, None)
+    def resource(self, kind, name, side="none", disk=None, mount=None, client=None, stack=None,
+                 service=None, detail=None, pid=0):
+        service = service or (name if side != "none" else None)
+        return self.add("resources", None, kind, f"{name} <- {client}" if client else name, pid,
+                        detail, service, word("side", side), disk, mount, client, stack)
+
+    def epoll(self, *members, pid=100, fd=4):
+        epoll = self.resource("epoll", f"epoll fd {fd}", pid=pid)
+        for member in members:
+            self.add("epoll_members", epoll, member, 1, None)
+        return epoll
 
     def wait(self, thread, kind, resource, ms, count=100, waker=None, how="thread", op="none",
-             state="sleep"):
-        for tick, time, number in self.each_tick(ms, count):
+             state="sleep", over_100ms=0):
+        for tick, time, number, slow in self.each_tick(ms, count, over_100ms):
             if time:
                 self.add("wait_rows", tick, thread, word("state", state), word("kind", kind),
-                         word("op", op), resource, waker, word("how", how), int(time * 1e6), number,
-                         0, 0, 0, 0)
+                         word("op", op), resource, waker, word("how", how), ns(time), number,
+                         slow, slow, slow, 0)
+
+    def stuck(self, thread, kind, resource, since=0, op="none", state="sleep", holder=None):
+        """In one wait from that tick to the end."""
+        self.add("spells", since + 1, None, thread, word("state", state), word("kind", kind),
+                 word("op", op), resource, None, word("how", "unknown"))
+        if holder:
+            self.add("holder_rows", thread, resource, word("op", op), holder)
 
     def queued(self, thread, cpu, holder, ms, count=100):
         for tick, time, number in self.each_tick(ms, count):
             if time:
-                self.add("cpu_rows", tick, thread, cpu, holder, int(time * 1e6), number,
-                         0, 0, 0, 0)
+                self.add("cpu_rows", tick, thread, cpu, holder, ns(time), number, 0, 0, 0, 0)
 
-    def io(self, thread, disk, requests, latency_ms=1):
+    def busy(self, cpu, ms):
+        for tick, time in self.each_tick(ms):
+            self.add("busy_rows", tick, cpu, ns(time))
+
+    def pressure(self, resource, events):
+        for tick, number in self.each_tick(events):
+            if number:
+                self.add("pressure_rows", tick, resource, number)
+
+    def exchanges(self, thread, socket, ms, count=100):
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES ('syscalls', 1)")
+        for tick, time, number in self.each_tick(ms, count):
+            self.add("exchange_rows", tick, thread, socket, ns(time), number, 0, 0, 0, 0)
+
+    def io(self, thread, disk, requests, latency_ms=1, op="write"):
         for tick, number, latency in self.each_tick(requests, latency_ms):
             if number:
-                self.add("io_rows", tick, thread, disk, word("op", "write"), 8 * number, number,
-                         int(number * latency * 1e6), number, 0, 0, 0, 0)
+                self.add("io_rows", tick, thread, disk, word("op", op), 8 * number, number,
+                         ns(number * latency), number, 0, 0, 0, 0)
 
     def close(self):
         with contextlib.closing(self.db):

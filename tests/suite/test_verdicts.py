@@ -1,60 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The decision rules, on synthetic recordings."""
+"""Idleness, the path of work, and following a delay, on synthetic recordings."""
 
-from .support import Case, snag, snag_json
-from .synthetic import SLOW, Synthetic
+from .shop import Shop
+from .support import snag, snag_json
+from .synthetic import SLOW
 
 
-class Verdicts(Case):
-    def setUp(self):
-        self.begin()
-
-    def begin(self, **options):
-        self.made = Synthetic(self.scratch() / "made.snag", **options)
-        self.clients = self.made.resource("socket", "10.0.0.1:80", "server")
-        self.cpu = self.made.resource("cpu", "CPU 3")
-        self.disk = self.made.resource("disk", "sda")
-        self.futex = self.made.resource("futex", "futex 0x1000")
-        self.second_word = self.made.resource("futex", "futex 0x1004")
-
-    def server(self, tid=100, idle_ms=(700, 100), **figures):
-        thread = self.made.thread(100, tid, "shop" if tid == 100 else "worker",
-                                  **{"run_ms": 100, **figures})
-        self.made.wait(thread, "socket", self.clients, idle_ms, how="socket", op="read")
-        return thread
-
-    def contended(self, queue_ms=(4, 610), name="backup.sh"):
-        server = self.server(queue_ms=queue_ms)
-        self.made.queued(server, self.cpu, self.made.thread(200, 200, name, role="bystander"),
-                         queue_ms)
-
-    def flooded(self, victim, ms=(20, 800)):
-        file = self.made.resource("file", "/data/log", disk=self.disk)
-        self.made.wait(victim, "file", file, ms, (100, 10), how="device", op="sync", state="iowait")
-        self.made.io(victim, self.disk, (100, 10))
-        self.made.io(self.made.thread(300, 300, "rsync", role="bystander"), self.disk, (0, 900))
-
-    def verdict(self, *flags):
-        return snag_json("diagnose", *flags, self.made.close())
-
-    def assert_finding(self, cause, resource, culprits, *flags):
-        verdict = self.verdict(*flags)
-        self.assertEqual([(each["cause"], each["resource"], [c["comm"] for c in each["culprits"]])
-                          for each in verdict["findings"]], [(cause, resource, culprits)])
-        self.assertEqual(verdict["status"], "degraded")
-        return verdict["findings"][0]
-
-    def assert_status(self, status, *flags):
-        verdict = self.verdict(*flags)
-        self.assertEqual((verdict["status"], verdict["findings"]), (status, []))
-        return verdict
-
+class Verdicts(Shop):
     def test_cpu_contention_in_words(self):
         self.contended()
         self.assertEqual(snag("diagnose", self.made.close()).stdout.splitlines(), [
             "Slow from 14:02:08 to 14:02:14: CPU contention (100% of the added delay)",
             "  shop (100) waited for CPU 3 for 610 ms/s, up from 4 ms/s",
             "  CPU 3 went to: backup.sh (200) 100%",
+            "  it came on at once and passed; effect size 1.00, p = 0.0003, over 6 slow and 14 normal "
+            "intervals",
             "  Next: move or renice backup.sh, or widen shop's CPU affinity"])
 
     def test_cpu_contention_as_json(self):
@@ -73,6 +33,7 @@ class Verdicts(Case):
                          for tid in (100, 101))
         self.made.queued(first, self.cpu, second, (2, 450))
         self.made.queued(second, self.cpu, first, (2, 440))
+        self.made.busy(self.cpu, (200, 1000))
         self.assert_finding("cpu-saturation", "CPU 3", ["worker", "shop"])
 
     def test_waiting_for_an_idle_cpu_is_unexplained(self):
@@ -181,6 +142,7 @@ class Verdicts(Case):
         self.assert_status("healthy")
 
     def test_workers_that_queue_for_accept_as_load_drops(self):
+        self.clients = self.listener
         workers = [self.server(tid, (120, 245), run_ms=(700, 20)) for tid in range(100, 104)]
         for worker, previous in zip(workers, workers[-1:] + workers):
             self.made.wait(worker, "futex", self.futex, (180, 735), (90, 5), previous, op="lock")

@@ -45,8 +45,8 @@ void stalls_free(struct stall *stalls);
 
 /* The resource on which a stall's series added most, or 0. */
 uint32_t worst_resource(const struct comparison *periods, const struct stall *stall, int *count);
-/* Of the stall's threads. */
-double time_for_requests(const struct model *model, const struct stall *stall,
+/* What an array of threads spent in waiting for requests. */
+double time_for_requests(const struct model *model, const uint32_t *threads,
 			 const struct rate *rates);
 /* For weigh_holders: credits each wait to whoever ended it. */
 void weigh_wakers(const struct comparison *periods, const struct stall *stall, double *weights);

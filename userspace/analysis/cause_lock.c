@@ -122,15 +122,39 @@ static void lock_weigh_holders(const struct comparison *periods, const struct st
 		weights[*thread] = own[*thread];
 }
 
+/* The waiters, and the holders or else those of the waiters' pool that wait on a listener. */
+static uint32_t *with_listeners(const struct model *model, const struct stall *stall)
+{
+	AUTO_FREE bool *flags = per_thread(model, bool);
+	uint32_t pool = model->threads[stall->threads[0]].pool, *threads = NULL;
+	bool has_holder = false;
+
+	arr_each(id, stall->series) {
+		flags[key_of(model, *id)->thread] = flags[key_of(model, *id)->peer] = true;
+		has_holder |= key_of(model, *id)->peer;
+	}
+	for_each_thread_id(i, model) {
+		if (model->threads[i].job >= JOB_ACCEPT && model->threads[i].pool == pool &&
+		    (flags[i] || !has_holder))
+			arrput(threads, i);
+	}
+	return threads;
+}
+
 /* Idle workers that take turns in accept() queue on a lock, whose one holder is idle too. */
 static bool is_idleness(const struct comparison *periods, const struct stall *stall)
 {
-	double before = time_for_requests(periods->model, stall, periods->before);
-	double during = time_for_requests(periods->model, stall, periods->during);
+	const struct model *model = periods->model;
+	AUTO_ARRAY uint32_t *listeners = with_listeners(model, stall);
+	double before = time_for_requests(model, listeners, periods->before);
+	double during = time_for_requests(model, listeners, periods->during);
+	bool take_turns = arrlen(listeners) > 1 && set_has(stall->threads, listeners[0]);
+	bool do_nothing_else = stall->during.amount >= MOSTLY_IDLE * (double)arrlen(stall->threads);
 
-	return arrlen(stall->threads) > 1 &&
-	       periods->model->threads[stall->threads[0]].job >= JOB_ACCEPT &&
-	       during >= MOSTLY_IDLE * fmax(before, NOTABLE_IDLE) && during * MOSTLY_IDLE <= 1;
+	if (during < MOSTLY_IDLE * fmax(before, NOTABLE_IDLE) || during * MOSTLY_IDLE > 1)
+		return false;
+	return take_turns ||
+	       (do_nothing_else && !model->threads[stall->threads[0]].job && !periods->baseline);
 }
 
 static void lock_conclude(const struct comparison *periods, const struct stall *stall,

@@ -131,8 +131,8 @@ static bool is_echo_of_own_delay(const struct comparison *periods, const struct 
 	if (key_of(model, stall->series[0])->type != SERIES_EXCHANGE)
 		return false;
 	return own_delay_s(periods, stall) >= OWN_DELAY_SHARE * gained_s ||
-	       (time_for_requests(model, stall, periods->during) < SPARE_TIME &&
-		time_for_requests(model, stall, periods->before) >= SPARE_TIME);
+	       (time_for_requests(model, stall->threads, periods->during) < SPARE_TIME &&
+		time_for_requests(model, stall->threads, periods->before) >= SPARE_TIME);
 }
 
 static void blame_peer(const struct model *model, struct finding *finding)

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "event_loops.h"
 
+#include <math.h>
+
 #include "model/services.h"
 
 /* Of a pool's threads, in some tick. */
 #define SATURATED_SHARE 0.8
+/* Of the busiest pool's turns. One with fewer, such as a compiler's, is not what requests wait for. */
+#define MAIN_SHARE 0.2
 
 /* Of one client's socket. */
 struct calls {
@@ -63,17 +67,9 @@ void mark_upstream_waits(struct model *model, const struct rate *rates)
 	mark_exchanges(model, rates);
 	hm_each(series, model->series) {
 		series->upstream = upstream_that_woke(model, &series->key);
+		model->resources[series->upstream].wakes_loops = true;
 		series->is_stall |= series->upstream && !has_exchanges(model, series->key.thread);
 	}
-}
-
-static bool ever_woke(const struct model *model, uint32_t thread, uint32_t upstream)
-{
-	arr_each(id, model->threads[thread].series) {
-		if (model->series[*id].upstream == upstream)
-			return true;
-	}
-	return false;
 }
 
 uint32_t unseen_upstream(const struct model *model, uint32_t thread)
@@ -84,7 +80,7 @@ uint32_t unseen_upstream(const struct model *model, uint32_t thread)
 		const struct resource *set = &model->resources[key_of(model, *id)->resource];
 
 		arr_each(upstream, set->upstreams) {
-			if (set->has_server && !ever_woke(model, thread, *upstream))
+			if (set->has_server && !model->resources[*upstream].wakes_loops)
 				return *upstream;
 		}
 	}
@@ -99,6 +95,7 @@ struct crew_key {
 struct crew {
 	struct crew_key key;
 	int members;
+	double turns;
 	uint32_t *bursts;
 };
 
@@ -114,7 +111,7 @@ static bool was_ever_saturated(const struct model *model, const struct crew *cre
 	return false;
 }
 
-static struct crew *gather_crews(const struct model *model)
+static struct crew *gather_crews(const struct model *model, const struct rate *rates)
 {
 	struct crew *crews = NULL;
 
@@ -130,18 +127,26 @@ static struct crew *gather_crews(const struct model *model)
 		arr_each(id, thread->series) {
 			if (key_of(model, *id)->type == SERIES_BURST)
 				arrput(crew->bursts, *id);
+			else if (key_of(model, *id)->type == SERIES_WAIT &&
+				 !model->series[*id].is_stall &&
+				 key_of(model, *id)->how != SNAG_HOW_TIMER)
+				crew->turns += rates[*id].count;
 		}
 	}
 	return crews;
 }
 
-void mark_bursts(struct model *model)
+void mark_bursts(struct model *model, const struct rate *rates)
 {
-	struct crew *crews = gather_crews(model);
+	struct crew *crews = gather_crews(model, rates);
+	double most = 0;
 
+	hm_each(crew, crews)
+		most = fmax(most, crew->turns);
 	hm_each(crew, crews) {
 		bool keeps_others_waiting = crew->key.job == JOB_MULTIPLEX ||
-					    (crew->bursts && was_ever_saturated(model, crew));
+					    (crew->bursts && crew->turns >= MAIN_SHARE * most &&
+					     was_ever_saturated(model, crew));
 
 		arr_each(id, crew->bursts)
 			model->series[*id].is_stall = keeps_others_waiting;

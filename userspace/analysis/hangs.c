@@ -5,7 +5,6 @@
 
 #include "explain.h"
 #include "path.h"
-#include "purpose.h"
 #include "roles.h"
 
 #define MIN_HANG_S 2.0
@@ -28,15 +27,6 @@ static const struct spell **last_waits(const struct model *model, struct tick_ra
 	return last;
 }
 
-/* Idle workers queue on a lock that is held by the one that waits for a connection. */
-static bool guards_listener(const struct model *model, const struct spell *holders)
-{
-	const struct series_key *key = holders ? key_of(model, holders->series) : NULL;
-
-	return key && waits_for_requests(model, key) &&
-	       model->threads[key->thread].job >= JOB_ACCEPT;
-}
-
 /* Only waits that are never idleness. A thread may read a socket or a condition for ever. */
 static bool is_stuck(const struct model *model, const struct spell **last, uint32_t thread)
 {
@@ -45,7 +35,7 @@ static bool is_stuck(const struct model *model, const struct spell **last, uint3
 	if (!key || !is_target(model, &model->threads[thread]) || key->kind == SNAG_KIND_CHILD)
 		return false;
 	if (key->op == SNAG_OP_LOCK && key->state == SNAG_STATE_SLEEP)
-		return key->peer && !guards_listener(model, last[key->peer]);
+		return key->peer;
 	return key->state != SNAG_STATE_SLEEP || key->op == SNAG_OP_WRITE ||
 	       key->kind == SNAG_KIND_STOPPED;
 }

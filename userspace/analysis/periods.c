@@ -7,7 +7,7 @@
 
 #define MATERIAL_SLOWDOWN 1.4
 /* Queues grow faster than the load well within capacity, so more is asked of a busier tick. */
-#define MOST_FOR_LOAD 1.5
+#define MOST_FOR_LOAD 1.3
 /* A spike with this much added delay is worth a mention even so. */
 #define SPIKE_DELAY 0.5
 #define MAX_GAP_TICKS 2

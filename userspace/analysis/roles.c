@@ -210,19 +210,18 @@ static bool mark_downstream(struct model *model, const struct rate *rates)
 void assign_roles(struct model *model)
 {
 	AUTO_FREE struct rate *rates = rates_over(model, NULL);
-	bool serves;
 
 	assign_jobs(model, rates);
 	mark_stalls(model, rates);
 	mark_upstream_waits(model, rates);
-	serves = mark_entry_threads(model, rates);
+	model->serves = mark_entry_threads(model, rates);
 	/* Without wakers, a pool cannot be told from the background, so all who work count. */
-	if (!serves || model->hosts->sampled)
+	if (!model->serves || model->hosts->sampled)
 		mark_busy_threads(model, rates);
 	mark_handlers(model);
 	while (mark_downstream(model, rates))
 		;
 	/* Running is all that a batch job is meant to do. */
-	if (serves)
-		mark_bursts(model);
+	if (model->serves)
+		mark_bursts(model, rates);
 }

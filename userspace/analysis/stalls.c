@@ -129,12 +129,12 @@ uint32_t worst_resource(const struct comparison *periods, const struct stall *st
 	return worst;
 }
 
-double time_for_requests(const struct model *model, const struct stall *stall,
+double time_for_requests(const struct model *model, const uint32_t *threads,
 			 const struct rate *rates)
 {
 	double time = 0;
 
-	arr_each(thread, stall->threads) {
+	arr_each(thread, threads) {
 		arr_each(id, model->threads[*thread].series)
 			time += waits_for_requests(model, key_of(model, *id)) ? rates[*id].amount :
 										0;

@@ -16,7 +16,14 @@
 #define LONG_CALL_S 0.1
 /* Shorter waits behind another process are those of a client that shares the CPU. */
 #define IMPOSED_WAIT_S 0.001
+#define REPEATED 1.5
 #define WORTH_A_LINE 0.1
+
+/* A consumer that polls its source waits long whenever there is nothing to do. */
+static bool has_requests(const struct model *model, uint32_t thread)
+{
+	return model->threads[thread].job || (model->serves && !model->hosts->sampled);
+}
 
 static bool is_bottleneck(const struct comparison *periods, const struct stall *stall,
 			  const struct finding *finding)
@@ -30,6 +37,13 @@ static bool is_bottleneck(const struct comparison *periods, const struct stall *
 		return false;
 	if (finding->is_imposed)
 		return each_s >= IMPOSED_WAIT_S;
+	/* One that never ends is a hang, or else a thread's way to wait for news. */
+	if (stall->cause != &burst_cause &&
+	    stall->during.count * length_s(periods->model, periods->window) <
+		    (double)arrlen(stall->threads) * REPEATED)
+		return false;
+	if (is_peer && !has_requests(periods->model, finding->path->thread))
+		return false;
 	return share_of_life(periods, stall) >= LIFE_SHARE &&
 	       each_s >= (is_peer ? LONG_CALL_S : LONG_WAIT_S);
 }

@@ -84,6 +84,7 @@ struct resource {
 	bool serves_many; /* a listener, or an epoll with one or with several connections */
 	bool has_server; /* of an epoll: its set holds a server's socket */
 	uint32_t *upstreams; /* of an epoll: the clients' sockets in its set */
+	bool wakes_loops; /* of such a socket: its server is known, and ends event loops' sleeps */
 	uint32_t object; /* itself, or the other futex word of its condition variable or rwlock */
 	bool has_symbol, has_holder; /* of a lock */
 	uint32_t disk, mount; /* of a file or a wait site */
@@ -161,6 +162,7 @@ struct model {
 	struct loss *losses; /* a hash map */
 	char **texts; /* all that the above point to */
 	long utc_offset_s;
+	bool serves; /* the target is a service and not a batch job; see analysis/roles.h */
 };
 
 void model_init(struct model *model);

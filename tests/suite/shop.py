@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A synthetic service and its common troubles, for the tests of the decision rules."""
+
+from .support import Case, snag, snag_json
+from .synthetic import Synthetic
+
+
+class Shop(Case):
+    def setUp(self):
+        self.begin()
+
+    def begin(self, **options):
+        self.made = Synthetic(self.scratch() / "made.snag", **options)
+        self.clients = self.made.resource("socket", "10.0.0.1:80", "server", client="10.0.0.9:7")
+        self.listener = self.made.resource("socket", "10.0.0.1:80", "server")
+        self.cpu = self.made.resource("cpu", "CPU 3")
+        self.disk = self.made.resource("disk", "sda")
+        self.futex = self.made.resource("futex", "futex 0x1000")
+        self.second_word = self.made.resource("futex", "futex 0x1004")
+
+    def server(self, tid=100, idle_ms=(700, 100), **figures):
+        thread = self.made.thread(100, tid, "shop" if tid == 100 else "worker",
+                                  **{"run_ms": 100, **figures})
+        self.made.wait(thread, "socket", self.clients, idle_ms, how="socket", op="read")
+        return thread
+
+    def contended(self, queue_ms=(4, 610), name="backup.sh"):
+        server = self.server(queue_ms=queue_ms)
+        self.made.queued(server, self.cpu, self.made.thread(200, 200, name, role="bystander"),
+                         queue_ms)
+
+    def flooded(self, victim, ms=(20, 800)):
+        file = self.made.resource("file", "/data/log", disk=self.disk)
+        self.made.wait(victim, "file", file, ms, (100, 10), how="device", op="sync", state="iowait")
+        self.made.io(victim, self.disk, (100, 10))
+        self.made.io(self.made.thread(300, 300, "rsync", role="bystander"), self.disk, (0, 900))
+
+    def loop(self, *upstreams, idle_ms=850, **figures):
+        """An event loop. Its epoll is self.epoll."""
+        thread = self.made.thread(100, 100, "shop", **{"run_ms": 100, **figures})
+        self.epoll = self.made.epoll(self.listener, *upstreams)
+        self.made.wait(thread, "epoll", self.epoll, idle_ms, how="socket")
+        return thread
+
+    def text(self, *flags):
+        return snag("diagnose", *flags, self.made.close()).stdout
+
+    def verdict(self, *flags):
+        return snag_json("diagnose", *flags, self.made.close())
+
+    def assert_finding(self, cause, resource, culprits, *flags):
+        verdict = self.verdict(*flags)
+        self.assertEqual([(each["cause"], each["resource"], [c["comm"] for c in each["culprits"]])
+                          for each in verdict["findings"]], [(cause, resource, culprits)])
+        self.assertEqual(verdict["status"], "degraded")
+        return verdict["findings"][0]
+
+    def assert_status(self, status, *flags):
+        verdict = self.verdict(*flags)
+        self.assertEqual((verdict["status"], verdict["findings"]), (status, []))
+        return verdict
