@@ -39,7 +39,7 @@ struct snag_session *snag_session_create(void)
 	return session;
 }
 
-/* The exit hook is attached already, and reads the books as soon as it sees them. */
+/* The hook on a thread's exit is attached already, and reads the books as soon as it sees them. */
 int snag_session_add_call_tables(struct snag_session *session)
 {
 	struct snag_call_book *books;

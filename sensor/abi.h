@@ -12,7 +12,7 @@
 #include "vocabulary.h"
 
 #ifndef SNAG_ABI_VERSION /* a test builds a reader of another */
-#define SNAG_ABI_VERSION 1
+#define SNAG_ABI_VERSION 2
 #endif
 
 #define SNAG_RING_BYTES (4U << 20)

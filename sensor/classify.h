@@ -14,6 +14,7 @@
 
 #define SNAG_NO_FD (-1)
 #define SNAG_POLLOUT 0x4
+#define SNAG_SOCKETCALL_RECVMMSG 19 /* only sendmmsg comes after it */
 
 struct snag_sleeper {
 	struct snag_syscall syscall;
@@ -84,6 +85,7 @@ SENSOR_FN void decode_socketcall(struct snag_sleeper *sleeper)
 	__s32 fd;
 
 	sleeper->call.op = snag_socketcall_ops[sleeper->syscall.arg[0] & 63];
+	sleeper->call.counts_messages = sleeper->syscall.arg[0] >= SNAG_SOCKETCALL_RECVMMSG;
 	if (sleeper->is_current && env_read_user(&fd, sizeof(fd), sleeper->syscall.arg[1]))
 		sleeper->fds[0] = fd;
 }

@@ -70,6 +70,16 @@ SENSOR_FN __u64 exchange_step(snag_env env, const struct snag_key *socket, __u32
 	return 0;
 }
 
+/* A client that has read the end of the stream awaits nothing more. A server may still answer. */
+SENSOR_FN void exchange_hang_up(snag_env env, const struct snag_key *socket)
+{
+	struct snag_exchange *open = env_exchange(env, socket->id % SNAG_EXCHANGE_CELLS);
+
+	if (open && open->inode == socket->id &&
+	    (socket->space & SNAG_SERVICE_SIDE) == SNAG_SIDE_CLIENT)
+		sensor_store(open->inode, 0);
+}
+
 SENSOR_FN bool socket_is_open(const struct snag_slot *slot, __u32 fd, __u64 inode)
 {
 	struct file *file = task_file(slot_task(slot), fd);

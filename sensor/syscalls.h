@@ -151,25 +151,49 @@ SENSOR_UNIT int count_transfer(snag_env env, __u32 fd, __u32 op, __u64 bytes, __
 	return 0;
 }
 
+SENSOR_UNIT int note_end_of_file(snag_env env)
+{
+	struct snag_call_book *book = call_book_of(env, current_tid());
+
+	if (book && book->file.object == SNAG_OBJECT_SOCKET)
+		exchange_hang_up(env, &book->file);
+	return 0;
+}
+
+/* A write counts from its start, since the peer may answer before it returns. */
+SENSOR_FN void count_end(snag_env env, __u32 fd, bool writes, __u64 bytes, __u64 entered_ns,
+			 __u64 now_ns)
+{
+	identify_transfer(env, fd);
+	count_transfer(env, fd, writes ? SNAG_OP_WRITE : SNAG_OP_READ, bytes,
+		       writes ? entered_ns : now_ns);
+}
+
 SENSOR_FN void count_result(snag_env env, struct snag_sleeper *caller, __u64 result,
 			    __u64 entered_ns, __u64 now_ns)
 {
+	const __u64 *arg = caller->syscall.arg;
 	union snag_packed_call packed;
+	bool writes;
 
 	packed.word = look_up_call((__u32)caller->syscall.nr, caller->syscall.compat);
 	caller->call = packed.call;
-	caller->fds[0] = caller->call.shape == SNAG_SHAPE_FD ? (__s32)caller->syscall.arg[0] :
-							       SNAG_NO_FD;
+	caller->fds[0] = caller->call.shape == SNAG_SHAPE_FD ? (__s32)arg[0] : SNAG_NO_FD;
 	if (caller->call.shape == SNAG_SHAPE_SOCKETCALL)
 		decode_socketcall(caller);
-	if (caller->fds[0] < 0 ||
-	    (caller->call.op != SNAG_OP_READ && caller->call.op != SNAG_OP_WRITE))
+	writes = caller->call.op == SNAG_OP_WRITE;
+	if (caller->fds[0] < 0 || (!writes && caller->call.op != SNAG_OP_READ))
 		return;
-	identify_transfer(env, caller->fds[0]);
-	/* A write counts from its start, since the peer may answer before it returns. */
-	count_transfer(env, caller->fds[0], caller->call.op,
-		       caller->call.counts_messages ? 0 : result,
-		       caller->call.op == SNAG_OP_WRITE ? entered_ns : now_ns);
+	if (result) {
+		count_end(env, caller->fds[0], writes, caller->call.counts_messages ? 0 : result,
+			  entered_ns, now_ns);
+		if (caller->call.other_fd)
+			count_end(env, caller->call.other_fd == 1 ? arg[1] : arg[2], !writes,
+				  result, entered_ns, now_ns);
+	} else if (!writes) {
+		identify_transfer(env, caller->fds[0]);
+		note_end_of_file(env);
+	}
 }
 
 /* A call that began before the hooks, or that a new thread returns from, is left out. */
@@ -192,7 +216,7 @@ SENSOR_UNIT int sensor_call_exit(snag_env env, unsigned long regs, long result)
 		return 0;
 	count_call(env, caller.syscall.nr, caller.syscall.compat,
 		   now_ns > entered_ns ? now_ns - entered_ns : 0);
-	if (result > 0)
+	if (result >= 0)
 		count_result(env, &caller, result, entered_ns, now_ns);
 	return 0;
 }

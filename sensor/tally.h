@@ -290,8 +290,11 @@ SENSOR_FN void tally_add_recent(snag_env env, const struct snag_tally *tally,
 
 	book_open(tally->book);
 	if (!tally_add_known(tally, key, amount)) {
-		if (book_spills(tally->book) < SNAG_MAX_RECENT_SPILLS)
-			cell = tally_replace(env, tally, tally_stalest(tally), key);
+		__u64 stalest = tally_stalest(tally);
+
+		/* A thread's tables share the allowance, but a free cell takes none of it. */
+		if (book_spills(tally->book) < SNAG_MAX_RECENT_SPILLS || !(stalest >> 8))
+			cell = tally_replace(env, tally, stalest, key);
 		if (cell)
 			cell_add(cell, tally->book, amount);
 		else

@@ -82,7 +82,7 @@ class Obstacles(Probing):
         shell("modprobe snag")
         self.addCleanup(shell, "rmmod snag")
         newer = WORKLOADS / "snag-abi-99"
-        self.assert_obstacle("kmod", r"module \([\d.]+\) speaks ABI 1, .* ABI 99", "rmmod snag",
+        self.assert_obstacle("kmod", r"module \([\d.]+\) speaks ABI 2, .* ABI 99", "rmmod snag",
                              json.loads(shell(f"{newer} probe --json")))
         self.assertIn("ABI 99", shell(f"! {newer} diagnose --backend kmod -- true 2>&1"))
 
