@@ -62,17 +62,18 @@ int parse_duration(const char *text, int64_t *ns)
 	return remedy("write it like 30, 30s, 500ms, 5m or 2h");
 }
 
+/* By the whole process's clock, since a chore may be done by an errand. */
 bool ration_begin(struct ration *ration)
 {
 	if (monotonic_ns() < ration->next_ns)
 		return false;
-	ration->began_ns = thread_cpu_ns();
+	ration->began_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	return true;
 }
 
 void ration_end(struct ration *ration)
 {
-	int64_t worked_ns = thread_cpu_ns() - ration->began_ns;
+	int64_t worked_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID) - ration->began_ns;
 	int64_t rested_ns = monotonic_ns() - REST_FACTOR * BURST_NS;
 
 	if (!ration->next_ns || ration->next_ns < rested_ns)

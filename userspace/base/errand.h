@@ -15,6 +15,9 @@ struct errand_ops {
 	void (*discard)(void *data);
 };
 
+/* In place of a process, for errands that concern none. */
+enum { ERRAND_CONTAINERS = -1, ERRAND_EVERY_PROCESS = -2 };
+
 struct errand;
 
 /* NULL, with the data discarded, while one that concerns the same process is still hanging. */

@@ -89,29 +89,6 @@ static struct object *rename_object(struct catalog *catalog, const struct snag_k
 	return object;
 }
 
-/* An address that has no name is printed as a number, which must not reach the recording. */
-static bool name_frames(struct catalog *catalog, const struct snag_site_name_record *record,
-			struct resource_row *site)
-{
-	AUTO_ARRAY char **functions = NULL;
-	bool named;
-
-	for (size_t i = 0; i < SNAG_SITE_FRAMES && record->frames[i]; i++) {
-		char *name = catalog->name_address(catalog->context, record->frames[i]);
-
-		if (name && strchr(name, '+')) {
-			name[strcspn(name, "+.")] = '\0';
-			arrput(functions, name);
-		} else {
-			free(name);
-		}
-	}
-	named = name_site(functions, site);
-	arr_each(name, functions)
-		free(*name);
-	return named;
-}
-
 void catalog_learn(struct catalog *catalog, const struct snag_name_record *record)
 {
 	struct resource_row names = { 0 }, others = { 0 };
@@ -127,7 +104,8 @@ void catalog_learn(struct catalog *catalog, const struct snag_name_record *recor
 	} else if (record->header.type == SNAG_RECORD_FILE_NAME) {
 		name_file((const struct snag_file_name_record *)record, &names);
 	} else if (record->header.type == SNAG_RECORD_SITE_NAME) {
-		if (!name_frames(catalog, (const struct snag_site_name_record *)record, &names))
+		if (!name_frames((const struct snag_site_name_record *)record,
+				 catalog->name_address, catalog->context, &names))
 			return;
 	} else if (!name_shared_futex(&record->key, &names)) {
 		return;
@@ -137,55 +115,6 @@ void catalog_learn(struct catalog *catalog, const struct snag_name_record *recor
 	object->fd = record->fd;
 	object->cell = record->cell % SNAG_NAME_CELLS;
 	catalog->tenants[object->cell] = object->key;
-}
-
-/* How objects are called that need no name from the sensor, or whose name was lost. */
-static const struct {
-	const char *type;
-	const char *prefix, *suffix; /* around the id */
-	const char *others; /* for an id of 0 */
-	bool per_process;
-	bool id_is_one_up;
-} plain_names[] = {
-	[SNAG_OBJECT_FUTEX] = { RESOURCE_FUTEX, "futex 0x", "", "other futexes", true },
-	[SNAG_OBJECT_SHARED_FUTEX] = { RESOURCE_FUTEX, "futex 0x", "", "other futexes", true },
-	[SNAG_OBJECT_PIPE] = { RESOURCE_PIPE, "pipe:[", "]", "other pipes" },
-	[SNAG_OBJECT_SOCKET] = { RESOURCE_SOCKET, "socket:[", "]", "other sockets" },
-	[SNAG_OBJECT_FILE] = { RESOURCE_FILE, "inode ", "", "other files" },
-	[SNAG_OBJECT_BLOCK_FILE] = { RESOURCE_FILE, "inode ", "", "other files" },
-	[SNAG_OBJECT_EPOLL] = { RESOURCE_EPOLL, "epoll fd ", "", "other epolls", true, true },
-	[SNAG_OBJECT_ANON] = { RESOURCE_ANON, "fd ", "", "other descriptors", true, true },
-	[SNAG_OBJECT_SITE] = { RESOURCE_SITE, NULL, NULL, "an unnamed wait site" },
-	[SNAG_OBJECT_CALL] = { RESOURCE_SYSCALL, NULL, NULL, "other calls", false, true },
-	[SNAG_OBJECT_SEMAPHORE] = { RESOURCE_SEMAPHORE, "semaphore set ", "", "other semaphores",
-				    false, true },
-};
-
-static void name_by_id(const struct object_key *key, struct resource_row *names)
-{
-	__typeof__(plain_names[0]) *plain = &plain_names[key->object];
-	unsigned long long id = key->id - plain->id_is_one_up;
-
-	names->type = plain->type;
-	names->pid = plain->per_process ? (int)key->space : 0;
-	if (key->id && key->object == SNAG_OBJECT_CALL)
-		names->name = system_call_name(id, key->space);
-	else if (!key->id || !plain->prefix)
-		names->name = xstrdup(plain->others);
-	else if (!strcmp(plain->type, RESOURCE_FUTEX))
-		names->name = format("%s%llx", plain->prefix, id);
-	else
-		names->name = format("%s%llu%s", plain->prefix, id, plain->suffix);
-}
-
-static void name_plainly(const struct object_key *key, struct resource_row *names)
-{
-	if (key->object == SNAG_OBJECT_CPU) {
-		names->type = RESOURCE_CPU;
-		names->name = format("CPU %u", key->space);
-	} else {
-		name_by_id(key, names);
-	}
 }
 
 /* The same wait site on another file system is another resource. */
@@ -202,9 +131,9 @@ static row_id write_placed(struct catalog *catalog, struct resource_row names, i
 	return writer_resource(catalog->writer, &names);
 }
 
-static row_id write_object(struct catalog *catalog, struct object *object)
+static row_id write_object(struct catalog *catalog, const struct snag_key *key,
+			   struct object *object)
 {
-	const struct object_key *key = &object->key;
 	row_id row;
 
 	if (key->object == SNAG_OBJECT_DISK)
@@ -228,7 +157,7 @@ row_id catalog_row(struct catalog *catalog, const struct snag_key *key)
 		return 0;
 	object = object_of(catalog, key);
 	if (!object->row)
-		object->row = write_object(catalog, object);
+		object->row = write_object(catalog, key, object);
 	return object->row;
 }
 

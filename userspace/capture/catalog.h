@@ -3,13 +3,11 @@
 #ifndef SNAG_CAPTURE_CATALOG_H
 #define SNAG_CAPTURE_CATALOG_H
 
+#include "names.h"
 #include "sensor/abi.h"
 #include "store/writer.h"
 
 struct catalog;
-
-/* Gives a kernel address as a stack trace would show it, or NULL. */
-typedef char *(*address_fn)(void *context, uint64_t address);
 
 struct catalog *catalog_new(struct writer *writer, address_fn name_address, void *context);
 void catalog_free(struct catalog *catalog);

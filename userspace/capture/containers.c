@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/errand.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -76,18 +77,44 @@ static char *pod_name(const char *id)
 	return name;
 }
 
+struct name_query {
+	char id[ID_LENGTH + 1];
+	char *name;
+};
+
+static void ask_runtimes(void *data)
+{
+	struct name_query *query = data;
+
+	query->name = pod_name(query->id) ?: docker_name(query->id) ?: podman_name(query->id);
+}
+
+static void discard_query(void *data)
+{
+	free(((struct name_query *)data)->name);
+	free(data);
+}
+
+/* The runtimes' files may be on the very mount that is in trouble. */
+static char *look_up(const char *id)
+{
+	static const struct errand_ops ops = { ask_runtimes, discard_query };
+	struct name_query *query = xcalloc(1, sizeof(*query));
+	char *name;
+
+	memcpy(query->id, id, ID_LENGTH);
+	if (!errand_run(&ops, query, ERRAND_CONTAINERS))
+		return NULL;
+	name = query->name;
+	free(query);
+	return name;
+}
+
 static char *name_by_id(const char *part)
 {
 	for (const char *at = part; *at; at++) {
-		AUTO_FREE char *id = NULL;
-
-		if (strspn(at, "0123456789abcdef") != ID_LENGTH)
-			continue;
-		id = format("%.*s", ID_LENGTH, at);
-		return pod_name(id)	       ?:
-			       docker_name(id) ?:
-			       podman_name(id) ?:
-						 format("%.*s", SHORT_ID_LENGTH, id);
+		if (strspn(at, "0123456789abcdef") == ID_LENGTH)
+			return look_up(at) ?: format("%.*s", SHORT_ID_LENGTH, at);
 	}
 	return NULL;
 }
@@ -101,7 +128,7 @@ char *container_of_cgroup(const char *path)
 	for (char *rest = copy, *part; !name && (part = strsep(&rest, "/")); parent = part) {
 		if (starts_with(part, "lxc.payload."))
 			name = xstrdup(part + strlen("lxc.payload."));
-		else if (!strcmp(parent, "lxc"))
+		else if (!strcmp(parent, "lxc") || !strcmp(parent, "lxc.payload"))
 			name = xstrdup(part);
 		else
 			name = name_by_id(part);

@@ -5,24 +5,15 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "storage.h"
 #include "store/words.h"
 
 #define BUSY_SHARE 0.5
-/* Looking at every process takes a while, and with less than this no disk is in trouble. */
-#define NOTABLE_PAGES_PER_S 256
-#define NOTABLE_BYTES (256 << 10)
 
 struct cpu_load {
 	uint32_t key;
 	long long idle_ticks;
 	int64_t read_ns;
 	double busy;
-};
-
-struct dirtier {
-	int key;
-	int64_t bytes;
 };
 
 /* By how their names in /proc/vmstat begin. */
@@ -78,40 +69,6 @@ static void close_cpus(struct host_load *load, struct writer *writer, int64_t sp
 	}
 }
 
-static void write_dirtier(struct host_load *load, struct writer *writer, int pid, int64_t bytes)
-{
-	struct snag_key process = { .peer_pid = pid, .peer_tid = pid };
-	AUTO_ARRAY uint32_t *devices = open_disks(pid);
-
-	arr_each(device, devices) {
-		struct snag_key disk = { .object = SNAG_OBJECT_DISK, .space = *device };
-
-		writer_dirty(writer, roster_peer(load->roster, &process),
-			     catalog_row(load->catalog, &disk), bytes);
-	}
-}
-
-static void survey_dirtiers(struct host_load *load, struct writer *writer)
-{
-	AUTO_ARRAY int *pids = list_numbers("/proc");
-	struct dirtier *now = NULL;
-
-	arr_each(pid, pids) {
-		const struct dirtier *before = hmgetp_null(load->dirtiers, *pid);
-		struct dirtier dirtier = { .key = *pid };
-		int64_t read_bytes, gained;
-
-		if (!read_process_io(*pid, &read_bytes, &dirtier.bytes) || !dirtier.bytes)
-			continue;
-		hmputs(now, dirtier);
-		gained = dirtier.bytes - (before ? before->bytes : 0);
-		if (writer && gained >= NOTABLE_BYTES)
-			write_dirtier(load, writer, *pid, gained);
-	}
-	hmfree(load->dirtiers);
-	load->dirtiers = now;
-}
-
 static void read_vm(long long counts[NR_VM_COUNTERS])
 {
 	AUTO_FREE char *text = read_text("/proc/vmstat");
@@ -127,7 +84,6 @@ static void read_vm(long long counts[NR_VM_COUNTERS])
 static void close_memory(struct host_load *load, struct writer *writer, int64_t span_ns)
 {
 	long long now[NR_VM_COUNTERS] = { 0 };
-	double dirtied;
 
 	read_vm(now);
 	for (int i = 0; writer && i < NR_VM_COUNTERS; i++) {
@@ -138,12 +94,9 @@ static void close_memory(struct host_load *load, struct writer *writer, int64_t 
 			writer_pressure(writer, writer_resource(writer, &row),
 					now[i] - load->vm[i]);
 	}
-	dirtied = (double)(now[VM_DIRTIED] - load->vm[VM_DIRTIED]) * NS_PER_S / (double)span_ns;
+	dirtiers_close(&load->dirtiers, writer, span_ns,
+		       (now[VM_DIRTIED] - load->vm[VM_DIRTIED]) * sysconf(_SC_PAGESIZE));
 	memcpy(load->vm, now, sizeof(now));
-	if ((!writer || dirtied >= NOTABLE_PAGES_PER_S) && ration_begin(&load->dirty_ration)) {
-		survey_dirtiers(load, writer);
-		ration_end(&load->dirty_ration);
-	}
 }
 
 void host_load_close(struct host_load *load, struct writer *writer, int64_t span_ns)
@@ -155,5 +108,5 @@ void host_load_close(struct host_load *load, struct writer *writer, int64_t span
 void host_load_clear(struct host_load *load)
 {
 	hmfree(load->cpus);
-	hmfree(load->dirtiers);
+	dirtiers_clear(&load->dirtiers);
 }

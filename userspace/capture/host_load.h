@@ -5,18 +5,16 @@
 
 #include "base/clock.h"
 #include "catalog.h"
-#include "roster.h"
+#include "dirtiers.h"
 
 enum vm_counter { VM_RECLAIM, VM_COMPACTION, VM_SWAP_IN, VM_DIRTIED, NR_VM_COUNTERS };
 
 struct host_load {
 	struct catalog *catalog;
-	struct roster *roster;
 	struct cpu_load *cpus;
 	struct ration cpu_ration;
 	long long vm[NR_VM_COUNTERS];
-	struct dirtier *dirtiers;
-	struct ration dirty_ration;
+	struct dirtiers dirtiers;
 };
 
 /* With no writer, only takes the counters' starting values. */

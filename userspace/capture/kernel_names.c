@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/assets.h"
+#include "base/errand.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "names.h"
@@ -36,7 +37,8 @@ static char *const *past_scheduler(char *const *functions)
 	return at;
 }
 
-bool name_site(char *const *functions, struct resource_row *site)
+/* From a stack's functions, innermost first. */
+static bool name_site(char *const *functions, struct resource_row *site)
 {
 	char *const *first, *const *end, *const *caller;
 
@@ -56,10 +58,70 @@ bool name_site(char *const *functions, struct resource_row *site)
 	return true;
 }
 
+/* An address that has no name is printed as a number, which must not reach the recording. */
+bool name_frames(const struct snag_site_name_record *record, address_fn name_address, void *context,
+		 struct resource_row *site)
+{
+	AUTO_ARRAY char **functions = NULL;
+	bool named;
+
+	for (size_t i = 0; i < SNAG_SITE_FRAMES && record->frames[i]; i++) {
+		char *name = name_address(context, record->frames[i]);
+
+		if (name && strchr(name, '+')) {
+			name[strcspn(name, "+.")] = '\0';
+			arrput(functions, name);
+		} else {
+			free(name);
+		}
+	}
+	named = name_site(functions, site);
+	arr_each(name, functions)
+		free(*name);
+	return named;
+}
+
+struct stack_query {
+	int tid;
+	char *text;
+};
+
 /* Only root may read the stack, and anyone the innermost function. */
+static void read_stack(void *data)
+{
+	struct stack_query *query = data;
+
+	query->text = read_text("/proc/%d/stack", query->tid);
+	if (query->text && *query->text)
+		return;
+	free(query->text);
+	query->text = read_text("/proc/%d/wchan", query->tid);
+}
+
+static void discard_query(void *data)
+{
+	free(((struct stack_query *)data)->text);
+	free(data);
+}
+
+/* The read waits for a lock that a thread holds while it is stuck in exec. */
+static char *present_stack(int tid)
+{
+	static const struct errand_ops ops = { read_stack, discard_query };
+	struct stack_query *query = xcalloc(1, sizeof(*query));
+	char *text;
+
+	query->tid = tid;
+	if (!errand_run(&ops, query, tid))
+		return NULL;
+	text = query->text;
+	free(query);
+	return text;
+}
+
 bool name_present_site(int tid, struct resource_row *site)
 {
-	AUTO_FREE char *text = read_text("/proc/%d/stack", tid) ?: read_text("/proc/%d/wchan", tid);
+	AUTO_FREE char *text = present_stack(tid);
 	AUTO_ARRAY char **functions = NULL;
 
 	for_each_line(line, text) {

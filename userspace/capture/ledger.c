@@ -12,6 +12,9 @@
 #include "pipe_ends.h"
 #include "roster.h"
 
+/* In one interval. The ration is of CPU time, and a read of /proc/locks mostly sleeps. */
+#define EXAMINATIONS_NS (100 * NS_PER_MS)
+
 struct tenancy {
 	uint64_t tid;
 	uint64_t born_ns;
@@ -20,13 +23,6 @@ struct tenancy {
 struct account_entry {
 	struct tenancy key;
 	struct account *account;
-};
-
-struct process {
-	int key;
-	int threads;
-	enum snag_role role;
-	size_t cgroups_hash;
 };
 
 struct ledger {
@@ -40,8 +36,7 @@ struct ledger {
 	struct host_load host_load;
 	struct ration examinations;
 	struct account_entry *accounts;
-	struct process *processes;
-	int *adopted;
+	struct census census;
 
 	struct snag_cut_record cut;
 	int64_t origin_ns; /* the first cut, or 0 before it */
@@ -71,7 +66,8 @@ struct ledger *ledger_new(struct writer *writer, const struct inquiries *inquiri
 	ledger->catalog = catalog_new(writer, inquiries->name_address, inquiries->context);
 	ledger->epoll_sets = (struct epoll_sets){ NULL, writer, describe, ledger };
 	ledger->pipe_ends.roster = ledger->roster;
-	ledger->host_load.roster = ledger->roster;
+	ledger->host_load.dirtiers.roster = ledger->roster;
+	ledger->host_load.dirtiers.catalog = ledger->catalog;
 	ledger->host_load.catalog = ledger->catalog;
 	ledger->inquiries = *inquiries;
 	return ledger;
@@ -82,8 +78,7 @@ void ledger_free(struct ledger *ledger)
 	hm_each(entry, ledger->accounts)
 		account_free(entry->account);
 	hmfree(ledger->accounts);
-	hmfree(ledger->processes);
-	arrfree(ledger->adopted);
+	census_clear(&ledger->census);
 	pipe_ends_clear(&ledger->pipe_ends);
 	cgroups_clear(&ledger->cgroups);
 	host_load_clear(&ledger->host_load);
@@ -130,21 +125,6 @@ static struct wait_row rows_of_wait(struct ledger *ledger, struct account *accou
 	return rows_of_key(ledger, tid, key);
 }
 
-static void count_thread(struct ledger *ledger, const struct snag_thread_record *record,
-			 bool is_new)
-{
-	struct process *process = hm_entry(ledger->processes, (int)record->pid);
-
-	if (!process->role && record->role == SNAG_ROLE_WAKER &&
-	    !(record->flags & SNAG_THREAD_KERNEL))
-		arrput(ledger->adopted, process->key);
-	if (process->role != SNAG_ROLE_TARGET)
-		process->role = record->role;
-	process->threads += is_new - !!(record->flags & SNAG_THREAD_EXITED);
-	if (process->threads <= 0)
-		(void)hmdel(ledger->processes, (int)record->pid);
-}
-
 static void take_thread(struct ledger *ledger, const void *data)
 {
 	const struct snag_thread_record *record = data;
@@ -154,7 +134,7 @@ static void take_thread(struct ledger *ledger, const void *data)
 	if (record->wait.state >= SNAG_NR_STATES || record->role >= SNAG_NR_ROLES ||
 	    (account && !account_is_behind(account, record)))
 		return;
-	count_thread(ledger, record, !account);
+	census_note(&ledger->census, record, !account);
 	if (!account) {
 		struct account_entry entry = { { record->header.owner, record->born_ns },
 					       account_new(record) };
@@ -283,7 +263,7 @@ static void locate_processes(struct ledger *ledger)
 {
 	if (!ration_begin(&ledger->cgroups.ration))
 		return;
-	hm_each(process, ledger->processes) {
+	hm_each(process, ledger->census.processes) {
 		if (cgroups_locate(&ledger->cgroups, ledger->writer, process->key,
 				   &process->cgroups_hash))
 			roster_review(ledger->roster, process->key);
@@ -293,10 +273,12 @@ static void locate_processes(struct ledger *ledger)
 
 static void examine_long_waits(struct ledger *ledger)
 {
+	int64_t until_ns = monotonic_ns() + EXAMINATIONS_NS;
+
 	hm_each(entry, ledger->accounts) {
 		if (!long_wait_is_due(entry->account, ledger->closed_ns))
 			continue;
-		if (!ration_begin(&ledger->examinations))
+		if (monotonic_ns() > until_ns || !ration_begin(&ledger->examinations))
 			return;
 		examine_long_wait(entry->account, ledger->catalog, ledger->roster, ledger->writer);
 		ration_end(&ledger->examinations);
@@ -334,33 +316,15 @@ void ledger_look_around(struct ledger *ledger)
 
 	epoll_sets_refresh(&ledger->epoll_sets);
 	roster_attend(ledger->roster);
+	catalog_attend(ledger->catalog, false);
 	if (!pipe_ends_due(&ledger->pipe_ends))
 		return;
-	hm_each(process, ledger->processes)
+	hm_each(process, ledger->census.processes)
 		arrput(pids, process->key);
 	pipe_ends_look(&ledger->pipe_ends, pids, ledger->writer);
 }
 
-enum snag_role ledger_role_of(struct ledger *ledger, int pid)
+struct census *ledger_census(struct ledger *ledger)
 {
-	const struct process *process = hmgetp_null(ledger->processes, pid);
-
-	return process ? process->role : SNAG_ROLE_BYSTANDER;
-}
-
-int ledger_count_processes(const struct ledger *ledger, enum snag_role role)
-{
-	int count = 0;
-
-	hm_each(process, ledger->processes)
-		count += process->role == role;
-	return count;
-}
-
-int *ledger_take_adopted(struct ledger *ledger)
-{
-	int *adopted = ledger->adopted;
-
-	ledger->adopted = NULL;
-	return adopted;
+	return &ledger->census;
 }

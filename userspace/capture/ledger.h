@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 
+#include "census.h"
 #include "sensor/abi.h"
 #include "store/writer.h"
 
@@ -30,10 +31,6 @@ int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last)
 /* Reads from /proc what the sensor cannot tell, such as epoll sets and the ends of pipes. */
 void ledger_look_around(struct ledger *ledger);
 
-/* Of the processes that have a live, tracked thread. */
-enum snag_role ledger_role_of(struct ledger *ledger, int pid);
-int ledger_count_processes(const struct ledger *ledger, enum snag_role role);
-/* Hands over the array of processes that one thread has joined since the last call. */
-int *ledger_take_adopted(struct ledger *ledger);
+struct census *ledger_census(struct ledger *ledger);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 #include "base/errand.h"
@@ -63,21 +64,25 @@ int mutex_holder(int pid, uint64_t address)
 }
 
 /* Each lock's line is followed by those of its waiters, which have an arrow. */
-int file_lock_holder(int pid)
+int file_lock_holder(int pid, uint64_t inode)
 {
 	AUTO_FREE char *text = read_text("/proc/locks");
-	int holder = 0;
+	int holder = 0, only_holder = 0;
 
 	for_each_line(line, text) {
 		const char *arrow = strstr(line, "->");
+		unsigned long long its_inode = 0;
 		int who;
 
-		if (sscanf(arrow ?: line, "%*s %*s %*s %*s %d", &who) != 1)
+		if (sscanf(arrow ?: line, "%*s %*s %*s %*s %d %*x:%*x:%llu", &who, &its_inode) < 1)
 			continue;
 		if (!arrow)
 			holder = who;
+		else if (who == pid && its_inode == inode)
+			return MAX(holder, 0);
 		else if (who == pid)
-			return holder > 0 ? holder : 0;
+			only_holder = !only_holder || only_holder == holder ? holder : -1;
 	}
-	return 0;
+	/* The sampler knows no inodes. */
+	return MAX(only_holder, 0);
 }

@@ -8,6 +8,6 @@
 /* The thread, from the 12 bytes at which a glibc mutex or a PI futex keeps its owner. */
 int mutex_holder(int pid, uint64_t address);
 /* The process that holds the file lock for which this one is queued. */
-int file_lock_holder(int pid);
+int file_lock_holder(int pid, uint64_t inode);
 
 #endif

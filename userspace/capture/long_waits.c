@@ -28,7 +28,8 @@ static struct snag_key find_holder(const struct snag_thread_record *latest)
 	struct snag_key holder = { 0 };
 
 	if (latest->wait.kind == SNAG_KIND_FILELOCK) {
-		holder.peer_tid = holder.peer_pid = file_lock_holder((int)latest->pid);
+		holder.peer_pid = file_lock_holder((int)latest->pid, latest->wait.id);
+		holder.peer_tid = holder.peer_pid;
 	} else if (latest->wait.kind == SNAG_KIND_FUTEX && latest->wait.op == SNAG_OP_LOCK) {
 		holder.peer_tid = mutex_holder((int)latest->pid, latest->wait.id);
 		holder.peer_pid = latest->pid;

@@ -23,6 +23,7 @@ struct recorder {
 	struct backend *backend;
 	struct recording *recording;
 	struct ledger *ledger;
+	struct census *census; /* the ledger's */
 	sigset_t signals, original_mask;
 	pid_t child; /* while it runs */
 	struct ration rescans;
@@ -77,7 +78,7 @@ static int enrol_targets(struct recorder *recorder, bool again)
 	/* Targets that were there at the start may be gone by now. */
 	target_find(&recorder->options->target, &found);
 	arr_each(pid, found) {
-		if (again || ledger_role_of(recorder->ledger, *pid) != SNAG_ROLE_TARGET)
+		if (again || census_role_of(recorder->census, *pid) != SNAG_ROLE_TARGET)
 			arrput(pids, *pid);
 	}
 	return enrol(recorder, pids, SNAG_ROLE_TARGET);
@@ -94,8 +95,8 @@ static bool has_several_threads(int pid)
 /* The sensor adopts just the thread that woke someone. */
 static int enrol_wakers(struct recorder *recorder)
 {
-	AUTO_ARRAY int *adopted = ledger_take_adopted(recorder->ledger), *pids = NULL;
-	int wakers = ledger_count_processes(recorder->ledger, SNAG_ROLE_WAKER);
+	AUTO_ARRAY int *adopted = census_take_adopted(recorder->census), *pids = NULL;
+	int wakers = census_count(recorder->census, SNAG_ROLE_WAKER);
 
 	arr_each(pid, adopted) {
 		if (has_several_threads(*pid))
@@ -147,7 +148,7 @@ static int rescan(struct recorder *recorder)
 static bool target_is_gone(struct recorder *recorder)
 {
 	if (recorder->options->target.form != TARGET_COMMAND)
-		return !ledger_count_processes(recorder->ledger, SNAG_ROLE_TARGET);
+		return !census_count(recorder->census, SNAG_ROLE_TARGET);
 	if (recorder->child && child_has_exited(recorder->child))
 		recorder->child = 0;
 	return !recorder->child;
@@ -259,6 +260,7 @@ static int fill(struct recorder *recorder, struct recording *recording)
 
 	recorder->recording = recording;
 	recorder->ledger = ledger_new(writer, &(struct inquiries){ ask, name_address, recorder });
+	recorder->census = ledger_census(recorder->ledger);
 	write_facts(recorder, writer);
 	err = start(recorder) || run(recorder);
 	ledger_free(recorder->ledger);

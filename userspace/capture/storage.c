@@ -16,6 +16,17 @@
 static const char *const remote_types[] = { "nfs",    "cifs", "smb",   "ceph",	 "9p",	    "afs",
 					    "lustre", "gpfs", "fuse.", "beegfs", "virtiofs" };
 
+/* The kernel writes a space as \040, and so on. */
+static void unescape(char *text)
+{
+	for (char *to = text; (*to = *text); to++) {
+		if (*text++ == '\\' && strspn(text, "01234567") >= 3) {
+			*to = (char)((text[0] - '0') << 6 | (text[1] - '0') << 3 | (text[2] - '0'));
+			text += 3;
+		}
+	}
+}
+
 /* Takes the first mount of the whole file system, or else the first of any part. */
 static bool search_mounts(char *lines, uint32_t device, struct mount *mount)
 {
@@ -37,6 +48,8 @@ static bool search_mounts(char *lines, uint32_t device, struct mount *mount)
 		}
 		mount_clear(mount);
 		*mount = found;
+		unescape(mount->point);
+		unescape(mount->source);
 	}
 	return mount->point;
 }
@@ -92,7 +105,9 @@ uint32_t device_of_path(const char *mountinfo, const char *path)
 
 		if (sscanf(line, "%*d %*d %u:%u %*s %n", &major, &minor, &at) != 2)
 			continue;
-		length = strcspn(line + at, " ");
+		line[at + strcspn(line + at, " ")] = '\0';
+		unescape(line + at);
+		length = strlen(line + at);
 		if (length >= longest && !strncmp(path, line + at, length) &&
 		    (length == 1 || path[length] == '/')) {
 			longest = length;

@@ -34,16 +34,19 @@ struct symbol_search {
 static const struct mapping *image_of(const struct mappings *mappings, uint64_t address)
 {
 	const struct mapping *at = mapping_at(mappings, address);
+	unsigned long long inode;
 
 	if (at && !at->inode && at > mappings->list && at[-1].end == at->start)
 		at--;
 	if (!at || !at->inode || at->access[3] != 'p')
 		return NULL;
-	for (const struct mapping *each = at; each >= mappings->list; each--) {
-		if (each->inode == at->inode && !each->offset)
-			return each;
-	}
-	return NULL;
+	inode = at->inode;
+	while (at > mappings->list && (at->inode != inode || at->offset))
+		at--;
+	/* The segments of a small file all begin in its first page. */
+	while (at > mappings->list && at[-1].inode == inode && !at[-1].offset)
+		at--;
+	return at->inode == inode && !at->offset ? at : NULL;
 }
 
 static int open_regular(const char *path)
@@ -55,14 +58,15 @@ static int open_regular(const char *path)
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* map_files has the very file, even one that an upgrade has replaced, but is for root alone. */
+/* map_files has the very file, even one that an upgrade has replaced, but takes CAP_SYS_ADMIN. */
 static int open_image(int pid, const struct mapping *image)
 {
-	AUTO_FREE char *path =
-		geteuid() ? format("/proc/%d/root%s", pid, image->path) :
-			    format("/proc/%d/map_files/%llx-%llx", pid, image->start, image->end);
+	AUTO_FREE char *mapped =
+		format("/proc/%d/map_files/%llx-%llx", pid, image->start, image->end);
+	AUTO_FREE char *named = format("/proc/%d/root%s", pid, image->path);
+	int fd = open_regular(mapped);
 
-	return open_regular(path);
+	return fd < 0 ? open_regular(named) : fd;
 }
 
 static uint64_t load_bias(Elf *elf, const struct mapping *image)

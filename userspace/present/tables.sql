@@ -31,8 +31,8 @@ FROM exchanges GROUP BY pid, side, service ORDER BY sum(total_ns) DESC;
 -- name: latencies
 SELECT pid, kind, sum(count) AS count, sum(total_ns) / sum(count) AS mean_ns,
 	sum(over_1ms) AS over_1ms, sum(over_10ms) AS over_10ms, sum(over_100ms) AS over_100ms,
-	sum(over_1s) AS over_1s, resource
-FROM latencies GROUP BY pid, kind, resource ORDER BY sum(count) <= 1, sum(total_ns) DESC;
+	sum(over_1s) AS over_1s, side, resource
+FROM latencies GROUP BY pid, kind, side, resource ORDER BY sum(count) <= 1, sum(total_ns) DESC;
 
 -- name: processes
 SELECT pid, comm, datetime(started, 'unixepoch') || 'Z' AS started, ifnull(user, uid) AS user,

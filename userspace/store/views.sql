@@ -127,7 +127,7 @@ JOIN _intervals i ON i.id = x.tick
 JOIN threads h ON h.id = x.thread
 LEFT JOIN resources r ON r.id = x.resource;
 
-CREATE VIEW _latencies AS
+CREATE VIEW _timed AS
 SELECT tick, (SELECT word FROM words WHERE list = 'kind' AND id = kind) AS kind, resource,
 	count, wait_ns AS ns, over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
 UNION ALL
@@ -139,16 +139,24 @@ UNION ALL
 SELECT tick, 'exchange', resource, count, wait_ns, over_1ms, over_10ms, over_100ms, over_1s
 FROM exchange_rows;
 
+CREATE VIEW _latencies AS
+SELECT t, span_s, kind, resource, count, ns, over_1ms, over_10ms, over_100ms, over_1s
+FROM _timed JOIN _intervals i ON i.id = tick
+UNION ALL
+SELECT t, span_s, (SELECT word FROM words WHERE list = 'kind' AND id = kind), resource, 0, ns,
+	0, 0, 0, 0
+FROM _spells WHERE state >= 2;
+
 CREATE VIEW latencies AS
 SELECT t, span_s, nullif(r.pid, 0) AS pid, kind, ifnull(r.service, b.label) AS resource,
 	sum(count) AS count, sum(ns) AS total_ns, sum(over_1ms) AS over_1ms,
-	sum(over_10ms) AS over_10ms, sum(over_100ms) AS over_100ms, sum(over_1s) AS over_1s
+	sum(over_10ms) AS over_10ms, sum(over_100ms) AS over_100ms, sum(over_1s) AS over_1s,
+	(SELECT word FROM words WHERE list = 'side' AND id = r.side AND r.service IS NOT NULL) AS side
 FROM _latencies l
-JOIN _intervals i ON i.id = l.tick
 LEFT JOIN resources r ON r.id = l.resource
 LEFT JOIN _labels b ON b.id = l.resource
 WHERE (SELECT one FROM _counted)
-GROUP BY 1, 2, 3, 4, 5;
+GROUP BY 1, 2, 3, 4, 5, 12;
 
 CREATE VIEW processes AS
 SELECT pid, comm, started_wall_ns / 1e9 AS started, uid, user, parent_pid, parent_comm, cgroup,
