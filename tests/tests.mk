@@ -26,7 +26,7 @@ test test-full:
 	@tests/run $(if $(filter test-full,$@),--full) $(PARTS)
 
 workloads: $(WORKLOADS)
-guest-programs: all workloads $(BUILD)/workloads/waits32
+guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie)
 test-programs: $(BUILD)/workloads/snag-abi-99 guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
 
 lint:
@@ -63,8 +63,14 @@ $(WORKLOADS): $(BUILD)/%: $$(wildcard tests/$$*/*.[ch]) tests/workloads/common.h
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_CFLAGS) -static -o $@ $(filter %.c,$^)
 
-$(BUILD)/workloads/waits32: $(wildcard tests/workloads/waits/*.[ch]) tests/workloads/common.h
+$(BUILD)/workloads/%32: $$(wildcard tests/workloads/$$*/*.[ch]) tests/workloads/common.h
 	@mkdir -p $(@D)
 	$(CC32) $(WORKLOAD_CFLAGS) -static -o $@ $(filter %.c,$^)
+
+# Packed so that its data begins in the file's first page, as lld lays out any small program.
+$(BUILD)/workloads/static_lock_pie: tests/workloads/static_lock/main.c tests/workloads/common.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -fPIE -pie \
+		-Wl,-z,noseparate-code,-z,norelro,-z,common-page-size=16 -o $@ $<
 
 -include $(SANITIZED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(SANITIZED)/%.d)

@@ -48,6 +48,28 @@ static void attachment_unwinds_from_any_failed_hook(struct kunit *test)
 	KUNIT_EXPECT_GT(test, granted, 1);
 }
 
+/* The fixture then checks that no table or hook is left, however many tries it took. */
+static void call_hooks_attach_once_and_go_with_the_others(struct kunit *test)
+{
+	struct snag_session *session = fixture_attached_session(test, 0);
+	int err, held;
+
+	for (int granted = 0;; granted++) {
+		faults_refuse_after(granted);
+		err = command(session, SNAG_COMMAND_TRACE_CALLS, 0, 0);
+		if (!faults_disarm())
+			break;
+		KUNIT_ASSERT_EQ(test, err, -ENOMEM);
+		KUNIT_ASSERT_FALSE(test, session->traces_calls);
+	}
+	KUNIT_ASSERT_EQ(test, err, 0);
+	held = faults_held();
+	KUNIT_EXPECT_EQ(test, command(session, SNAG_COMMAND_TRACE_CALLS, 0, 0), 0);
+	KUNIT_EXPECT_EQ(test, faults_held(), held);
+	fixture_detach(test, 0);
+	KUNIT_EXPECT_FALSE(test, session->traces_calls);
+}
+
 /* Threads that switch, wake, fork and exit on every CPU. */
 static void start_load(struct kunit *test)
 {
@@ -116,6 +138,7 @@ static void sessions_share_nothing(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(creation_unwinds_from_any_failed_allocation),
 	KUNIT_CASE(attachment_unwinds_from_any_failed_hook),
+	KUNIT_CASE(call_hooks_attach_once_and_go_with_the_others),
 	KUNIT_CASE(hooks_run_only_while_attached),
 	KUNIT_CASE(session_can_be_freed_under_load),
 	KUNIT_CASE(sessions_share_nothing),

@@ -33,6 +33,19 @@ static void lookups_end_where_their_tables_do(struct kunit *test)
 	KUNIT_EXPECT_GE(test, SNAG_MAX_TID, PID_MAX_LIMIT);
 }
 
+static void call_tables_exist_only_on_request(struct kunit *test)
+{
+	struct snag_session *session = fixture_session(test, 0);
+
+	KUNIT_EXPECT_NULL(test, env_call_book(session, 0));
+	KUNIT_EXPECT_NULL(test, env_exchange(session, 0));
+	KUNIT_EXPECT_EQ(test, command(session, SNAG_COMMAND_SWEEP_CALLS, 0, 0), 0);
+	KUNIT_EXPECT_EQ(test, command(session, SNAG_COMMAND_SWEEP_EXCHANGES, 0, 0), 0);
+	KUNIT_ASSERT_EQ(test, snag_session_add_call_tables(session), 0);
+	EXPECT_BOUND(test, env_call_book, session, SNAG_MAX_THREADS);
+	EXPECT_BOUND(test, env_exchange, session, SNAG_EXCHANGE_CELLS);
+}
+
 /* Empties the free list, which must have held every slot once. */
 static void take_every_slot(struct kunit *test, struct snag_session *session)
 {
@@ -206,6 +219,7 @@ static void commands_out_of_range_do_nothing(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(lookups_end_where_their_tables_do),
+	KUNIT_CASE(call_tables_exist_only_on_request),
 	KUNIT_CASE(full_table_counts_the_loss_and_recovers),
 	KUNIT_CASE(enrolling_twice_takes_one_slot),
 	KUNIT_CASE(reading_what_is_not_there_gives_zeros),

@@ -33,6 +33,7 @@ void bench_cut(void)
 
 void bench_sweep(void)
 {
+	assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_CALLS, 0), 0);
 	assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_THREADS, 0), 0);
 	for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
 		assert_int_equal(fake_command(SNAG_COMMAND_SWEEP_CPU, cpu), 0);

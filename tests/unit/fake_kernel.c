@@ -327,6 +327,14 @@ void fake_enter_call(struct fake_call call)
 	memcpy(world->tasks[fake_running()].regs + SNAG_REGS_OFFSET, &regs, sizeof(regs));
 }
 
+void fake_make_call(struct fake_call call, int64_t ns, long result)
+{
+	fake_enter_call(call);
+	sensor_call_entry(0);
+	fake_pass(ns);
+	sensor_call_exit(0, (unsigned long)world->tasks[fake_running()].regs, result);
+}
+
 void fake_prepare_to_sleep(enum fake_sleep how)
 {
 	env_current()->__state = how == FAKE_INTERRUPTIBLE ? TASK_INTERRUPTIBLE :

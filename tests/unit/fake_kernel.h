@@ -38,6 +38,8 @@ void fake_rename(int tid, const char *comm);
 void fake_open_pipe(int tid, int fd, unsigned long inode);
 
 void fake_enter_call(struct fake_call call);
+/* A whole call, with the hooks of --syscalls. */
+void fake_make_call(struct fake_call call, int64_t ns, long result);
 /* The running thread sets its state, as it does before it calls the scheduler. */
 void fake_prepare_to_sleep(enum fake_sleep how);
 void fake_switch(int next, bool preempt);

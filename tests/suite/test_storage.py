@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Storage as it is deployed: a file system on a logical volume, and the page cache above it."""
+
+import json
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+from .staged import Staged, await_intervals, tuples
+from .support import BACKENDS, PATIENCE_S, cgroup, needs_guest, shell, value
+
+VOLUME = "shop-data"
+MIB = 1 << 20
+DIRTIED = 8 * MIB
+ACCOUNTING = [Path("/proc/sys/kernel") / name for name in ("sched_schedstats", "task_delayacct")]
+
+
+def make_file_system(case, device, name="mount"):
+    directory = case.scratch() / name
+    directory.mkdir()
+    shell(f"mke2fs -qF -t ext4 -b 4096 -E nodiscard,lazy_itable_init=0,lazy_journal_init=0 "
+          f"{device} 32M && mount {device} '{directory}'")
+    case.addCleanup(shell, f"umount '{directory}'")
+    return directory
+
+
+def settings():
+    return {path.name: path.read_text() for pattern in ("sched_*", "task_*", "k*_restrict", "perf*")
+            for path in Path("/proc/sys/kernel").glob(pattern) if path.is_file()}
+
+
+@needs_guest
+class Volume(Staged):
+    def make_volume(self):
+        shell("modprobe -q dm-mod || true")
+        if not shutil.which("dmsetup") or "device-mapper" not in Path("/proc/misc").read_text():
+            raise unittest.SkipTest("this guest lacks device-mapper, or dmsetup")
+        shell(f"dmsetup create {VOLUME} --noudevsync --table \"0 400000 linear $SNAG_DISK 2048\"")
+        self.addCleanup(shell, f"dmsetup remove --noudevsync --retry {VOLUME}")
+        return "/dev/" + os.listdir("/sys/block/vda/holders")[0]
+
+    def start_writer(self):
+        """A bystander, whose shell reaps it and has a file open on the same disk."""
+        parent = self.start("sh", "-c", 'exec 3>"$0/log"; sh -c "$1" "$0"; echo reaped; read go',
+                            self.mount, 'echo $$; exec dd bs=1M status=none of="$0/export"')
+        self.writer = int(parent.stdout.readline())
+        return parent
+
+    def stage(self):
+        device = self.make_volume()
+        self.mount = make_file_system(self, device, "shop data")
+        user = self.workload("disk_user", device, self.mount / "data")
+        parent = self.start_writer()
+        self.before = settings()
+        with self.recording("-i", "200ms", "-p", f"{user.pid},{self.start('cat').pid}",
+                            backends=[*BACKENDS, "proc"]) as self.files:
+            output, _ = user.communicate("\n", timeout=PATIENCE_S)
+            self.direct, self.sync, _ = map(json.loads, output.splitlines())
+            self.during = settings()
+            parent.stdin.write("x" * DIRTIED)
+            parent.stdin.flush()
+            await_intervals(self.files, 2)
+            os.kill(self.writer, 15)
+            parent.stdout.readline()
+            self.reaper = parent.pid
+            (self.mount / "more").write_bytes(bytes(DIRTIED))
+            await_intervals(self.files, 2)
+
+    def test_io_counts_once_for_its_submitter_under_the_volumes_name(self):
+        """The disk is a device-mapper volume, which passes each I/O on to the device below."""
+        truth = self.scene.direct
+        for path in self.each_file("proc"):
+            self.assertEqual(tuples(
+                path, "SELECT device, sum(sectors), sum(requests), sum(timed) FROM block_io WHERE "
+                      "tid = ? AND op = 'write' GROUP BY 1", truth["tid"]),
+                [(VOLUME, truth["sectors"], truth["count"], truth["count"])], path.stem)
+            self.assertEqual(tuples(path, "SELECT * FROM block_io WHERE device = 'vda' AND "
+                                          "sectors"), [])
+
+    def test_file_leads_to_its_mount_volume_and_device(self):
+        mount = self.scene.mount
+        for path in self.each_file("proc"):
+            ((name, *disks),) = tuples(
+                path, "SELECT m.name, d.name, b.name FROM resources f JOIN resources m ON m.id = "
+                      "f.mount JOIN resources d ON d.id = f.disk JOIN disk_bases s ON s.disk = "
+                      "d.id JOIN resources b ON b.id = s.base WHERE f.name = ?", f"{mount}/data")
+            self.assertRegex(name, rf"^{mount} \(ext4, /dev/\S+\)$")
+            self.assertEqual(disks, [VOLUME, "vda"])
+
+    def test_buffered_writer_is_named_and_not_the_parent_that_reaps_it(self):
+        """A kernel worker will issue the writes, later."""
+        for path in self.each_file():
+            found = {pid: rest for pid, *rest in tuples(
+                path, "SELECT h.pid, comm, name, sum(bytes) FROM dirty_rows JOIN threads h ON "
+                      "h.id = thread JOIN resources r ON r.id = disk WHERE name = ? GROUP BY 1",
+                VOLUME)}
+            self.assertEqual(found[self.scene.writer][:2], ["dd", VOLUME])
+            self.assertTrue(DIRTIED / 2 < found[self.scene.writer][2] < DIRTIED + MIB, found)
+            self.assertNotIn(self.scene.reaper, found)
+
+    def test_figures_need_no_accounting_and_no_setting_changes(self):
+        """Schedstats and delay accounting are off, where the kernel has a switch for them."""
+        self.assertEqual({path.read_text() for path in ACCOUNTING if path.exists()} - {"0\n"},
+                         set())
+        self.assertEqual((self.scene.during, settings()), (self.scene.before,) * 2)
+        for path in self.each_file("proc"):
+            for column in "run_ns", "runqueue_ns", "iowait_ns":
+                self.assertGreater(value(path, f"SELECT sum({column}) FROM thread_states WHERE "
+                                               "tid = ?", self.scene.direct["tid"]), 0)
+        self.assertGreater(value(self.scene.files["proc"],
+                                 "SELECT sum(runqueue_ns) FROM thread_states"), 0)
+
+
+@needs_guest
+class MemoryLimit(Staged):
+    def stage(self):
+        """The sensors have no part in this, so the one that starts soonest will do."""
+        file = make_file_system(self, os.environ["SNAG_DISK"]) / "sparse"
+        shell(f"truncate -s 24M {file}")
+        self.limited = cgroup("limited", "memory")
+        self.is_unified = not (self.limited / "memory.limit_in_bytes").exists()
+        if self.is_unified:
+            (self.limited.parent / "cgroup.subtree_control").write_text("+memory")
+        limit = "memory.max" if self.is_unified else "memory.limit_in_bytes"
+        (self.limited / limit).write_text(str(8 * MIB))
+        reader = self.start("sh", "-c", f"read go; cat {file} >/dev/null; echo; read go")
+        (cgroup("limited/inner", "memory") / "cgroup.procs").write_text(str(reader.pid))
+        with self.recording("-i", "100ms", "-p", reader.pid, backends=["proc"]) as self.files:
+            print(file=reader.stdin, flush=True)
+            reader.stdout.readline()
+
+    def test_pressure_names_the_ancestor_that_has_the_limit(self):
+        if self.scene.is_unified:
+            lines = (self.scene.limited / "memory.events").read_text().splitlines()
+            events = int(dict(map(str.split, lines))["max"])
+        else:
+            events = int((self.scene.limited / "memory.failcnt").read_text())
+        self.assertGreater(events, 0)
+        self.assertEqual(tuples(self.scene.files["proc"],
+                                "SELECT name, sum(events) FROM memory_pressure WHERE "
+                                "type = 'cgroup' GROUP BY 1"), [("/limited", events)])

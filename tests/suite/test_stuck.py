@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Targets that are stuck in the kernel, in ways that would hold up whoever looks at them."""
+
+import os
+import re
+import subprocess
+import time
+
+from .staged import Staged, await_state, state_of, tuples, wait_until
+from .support import BACKENDS, SNAG, cgroup, needs_guest, shell, value
+from .test_storage import make_file_system
+
+DURATION_S = 2
+# For each errand that is given up, and for the last search for symbols, on a slow guest.
+GRACE_S = 5
+CONTAINER = "f" * 64
+FROZEN = r"(percpu_rwsem_wait|__sb_start_write)\(\) in \w+\(\)"
+
+
+@needs_guest
+class Stuck(Staged):
+    def mount_dead(self, directory):
+        """Nobody reads the device, so the server never answers. False without FUSE."""
+        shell("modprobe -q fuse || true")
+        if not os.path.exists("/dev/fuse"):
+            return False
+        fd = os.open("/dev/fuse", os.O_RDWR)
+        subprocess.run(["mount", "-i", "-t", "fuse.dead", "-o",
+                        f"fd={fd},rootmode=40000,user_id=0,group_id=0", "dead", directory],
+                       pass_fds=[fd], check=True)
+        self.addCleanup(shell, f"umount -cl {directory}")
+        self.addCleanup(os.close, fd)
+        return True
+
+    def start_on_dead_mount(self):
+        docker = self.hide("/var") / "lib/docker"
+        docker.mkdir(parents=True)
+        self.has_fuse = self.mount_dead(docker)
+        self.visitor = self.start("cat", docker / "file" if self.has_fuse else "-").pid
+        (cgroup(f"docker/{CONTAINER}", "memory") / "cgroup.procs").write_text(str(self.visitor))
+
+    def start_writer(self, name):
+        with open(self.mount / name, "w") as file:
+            return self.start("cat", stdout=file)
+
+    def block(self, process, name):
+        print(file=process.stdin, flush=True)
+        await_state(process.pid, name, "D")
+
+    def record(self, backend, pids):
+        path = self.scratch() / f"{backend}.snag"
+        recorder = self.start(SNAG, "record", "--backend", backend, "-o", path, "-d", DURATION_S,
+                              "-i", "200ms", "-p", ",".join(map(str, pids)),
+                              stderr=subprocess.PIPE)
+        self.await_recording(recorder)
+        began = time.monotonic()
+        self.block(self.late[backend], "cat")
+        # Where a wait for the mmap lock cannot be killed, one thread outlasts the program.
+        wait_until(lambda: state_of(recorder.pid) == "Z", "the recorder has ended")
+        self.took[backend] = time.monotonic() - began
+        return path, recorder
+
+    def stage(self):
+        backends = [*BACKENDS, "proc"]
+        self.start_on_dead_mount()
+        self.mount = make_file_system(self, os.environ["SNAG_DISK"])
+        self.wedged = self.workload("wedged", self.mount / "mapped")
+        self.early = self.start_writer("early")
+        self.late = {name: self.start_writer(name) for name in backends}
+        self.files, self.took, recorders = {}, {}, {}
+        shell(f"fsfreeze -f {self.mount}")
+        try:
+            self.block(self.early, "cat")
+            self.block(self.wedged, "remapper")
+            for name in backends:
+                self.files[name], recorders[name] = self.record(
+                    name, [self.wedged.pid, self.early.pid, self.late[name].pid, self.visitor])
+        finally:
+            shell(f"fsfreeze -u {self.mount}")
+        for recorder in recorders.values():
+            self.finish(recorder, stop=False)
+
+    def blocked_on(self, path, pid):
+        return value(path, "SELECT resource FROM waits WHERE tid = ? AND state = 'block' "
+                           "GROUP BY 1 ORDER BY sum(wait_ns) DESC", pid)
+
+    def test_site_of_a_write_to_a_frozen_file_system(self):
+        for path in self.each_file("proc"):
+            self.assertRegex(self.blocked_on(path, self.scene.late[path.stem].pid),
+                             f"^{FROZEN} on {self.scene.mount}$")
+
+    def test_site_of_a_thread_that_was_blocked_before_the_recording(self):
+        for path in self.each_file("proc"):
+            self.assertRegex(self.blocked_on(path, self.scene.early.pid),
+                             f"^{FROZEN} on {self.scene.mount}$")
+
+    def test_no_kernel_address_or_hash_is_kept(self):
+        for path in self.each_file():
+            for name, stack in tuples(path, "SELECT name, stack FROM resources WHERE type = 'site'"):
+                self.assertNotRegex(f"{name.partition(' on ')[0]} {stack}",
+                                    r"0x|[0-9a-f]{8}|bpf_prog|on_sched_switch")
+            data = path.read_bytes()
+            self.assertIsNone(re.search(rb"ffff[89a-f][0-9a-f]{11}", data))
+            for table, in tuples(path, "SELECT name FROM sqlite_master WHERE type = 'table'"):
+                for row in tuples(path, f"SELECT * FROM {table}"):
+                    self.assertEqual([cell for cell in row if isinstance(cell, int) and not
+                                      (0 <= cell < 2**48 or abs(cell - time.time_ns()) < 1e12)], [])
+
+    def test_recording_goes_on_past_a_held_mmap_lock(self):
+        """The target is stuck holding its mmap lock, so its map and memory cannot be read."""
+        for path in self.each_file():
+            self.assertLess(self.scene.took[path.stem], DURATION_S + GRACE_S)
+            self.assertGreater(value(path, "SELECT count(*) FROM ticks"), 3)
+            self.assertGreater(value(path, "SELECT sum(block_ns) FROM thread_states WHERE "
+                                           "comm = 'remapper'"), 0.9e9 * DURATION_S)
+            self.assertRegex(value(path, "SELECT resource FROM waits WHERE comm = 'waiter'"),
+                             r"^futex 0x[0-9a-f]+( \(mutex\))?$")
+
+    def test_recording_goes_on_past_a_dead_mount(self):
+        """A FUSE server never answers. The target waits for it, and Docker's files are on it."""
+        if not self.scene.has_fuse:
+            self.skipTest("this kernel lacks FUSE")
+        for path in self.each_file():
+            self.assertLess(self.scene.took[path.stem], DURATION_S + GRACE_S)
+            self.assertEqual(value(path, "SELECT container FROM processes WHERE pid = ?",
+                                   self.scene.visitor), CONTAINER[:12])
+            self.assertGreater(value(path, "SELECT sum(wait_ns) FROM waits WHERE pid = ?",
+                                     self.scene.visitor), 0.9e9 * DURATION_S)

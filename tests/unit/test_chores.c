@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the recorder finds out for itself, and gives up on if that hangs. */
+#include <semaphore.h>
+
+#include "base/errand.h"
+#include "capture/dirtiers.h"
+#include "capture/storage.h"
+#include "testing.h"
+
+#define MIB (1LL << 20)
+
+static sem_t release;
+static int discarded;
+
+static void hang(void *data)
+{
+	sem_wait(&release);
+}
+
+static void do_nothing(void *data)
+{
+}
+
+static void discard(void *data)
+{
+	discarded++;
+}
+
+static bool runs_for(int pid)
+{
+	static const struct errand_ops ops = { do_nothing, do_nothing };
+	struct errand *errand = errand_start(&ops, NULL, pid);
+
+	return errand && errand_finish(errand, 60 * NS_PER_S);
+}
+
+static void hanging_errand_holds_back_only_those_for_its_process(void **state)
+{
+	static const struct errand_ops ops = { hang, discard };
+
+	sem_init(&release, 0, 0);
+	assert_false(errand_run(&ops, NULL, 1));
+	assert_false(runs_for(1));
+	assert_true(runs_for(2));
+	assert_int_equal(discarded, 0);
+	sem_post(&release);
+	while (!runs_for(1))
+		;
+	assert_int_equal(discarded, 1);
+}
+
+static void writing_between_surveys_is_not_booked_to_one_interval(void **state)
+{
+	const struct unsurveyed none = { 0 }, trickle = { 999 * NS_PER_S, 124 * MIB };
+
+	assert_int_equal(present_share(50 * MIB, &none, NS_PER_S, 2 * MIB), 50 * MIB);
+	/* A slow logger, and someone who has just begun to flood. */
+	assert_in_range(present_share(100 * MIB, &trickle, NS_PER_S, 500 * MIB), 0, MIB / 8);
+	assert_in_range(present_share(500 * MIB, &trickle, NS_PER_S, 500 * MIB), 376 * MIB,
+			500 * MIB);
+}
+
+static void mount_point_may_have_spaces(void **state)
+{
+	static const char lines[] = "1 0 8:1 / / rw - ext4 /dev/sda1 rw\n"
+				    "2 1 8:17 / /srv/my\\040data rw - xfs /dev/sdb1 rw";
+
+	assert_int_equal(device_of_path(lines, "/srv/my data/file"), DEVICE(8, 17));
+	assert_int_equal(device_of_path(lines, "/srv/my/file"), DEVICE(8, 1));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(hanging_errand_holds_back_only_those_for_its_process),
+		cmocka_unit_test(writing_between_surveys_is_not_booked_to_one_interval),
+		cmocka_unit_test(mount_point_may_have_spaces),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
