@@ -61,8 +61,11 @@ SENSOR_FN void sensor_fork(snag_env env, struct task_struct *parent, struct task
 	__u32 role = slot ? slot->role : SNAG_ROLE_BYSTANDER;
 
 	if (child->tgid != parent->tgid) {
-		/* A waker's children are not followed: it may be a shell, or init. */
-		if (shared->follow_reader && (__u32)parent->tgid == shared->reader_pid)
+		/*
+		 * A waker's children are not followed: it may be a shell, or init. Nor are
+		 * those of the reader's other threads, which run its errands.
+		 */
+		if (shared->follow_reader && (__u32)parent->pid == shared->reader_pid)
 			role = SNAG_ROLE_TARGET;
 		else if (role == SNAG_ROLE_WAKER)
 			return;

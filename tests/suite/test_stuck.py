@@ -6,14 +6,14 @@ import re
 import subprocess
 import time
 
-from .staged import Staged, await_state, state_of, tuples, wait_until
+from .staged import Staged, await_state, tuples
 from .support import BACKENDS, SNAG, cgroup, needs_guest, shell, value
 from .test_storage import make_file_system
 
-DURATION_S = 2
+DURATION_S = 1.5
 # For each errand that is given up, and for the last search for symbols, on a slow guest.
 GRACE_S = 5
-CONTAINER = "f" * 64
+CONTAINER = "0123456789abcdef" * 4
 FROZEN = r"(percpu_rwsem_wait|__sb_start_write)\(\) in \w+\(\)"
 
 
@@ -55,10 +55,10 @@ class Stuck(Staged):
         self.await_recording(recorder)
         began = time.monotonic()
         self.block(self.late[backend], "cat")
-        # Where a wait for the mmap lock cannot be killed, one thread outlasts the program.
-        wait_until(lambda: state_of(recorder.pid) == "Z", "the recorder has ended")
+        _, said = recorder.communicate(timeout=4 * GRACE_S)
+        self.assertEqual(recorder.returncode, 0, said)
         self.took[backend] = time.monotonic() - began
-        return path, recorder
+        return path
 
     def stage(self):
         backends = [*BACKENDS, "proc"]
@@ -67,18 +67,16 @@ class Stuck(Staged):
         self.wedged = self.workload("wedged", self.mount / "mapped")
         self.early = self.start_writer("early")
         self.late = {name: self.start_writer(name) for name in backends}
-        self.files, self.took, recorders = {}, {}, {}
+        self.files, self.took = {}, {}
         shell(f"fsfreeze -f {self.mount}")
         try:
             self.block(self.early, "cat")
             self.block(self.wedged, "remapper")
             for name in backends:
-                self.files[name], recorders[name] = self.record(
+                self.files[name] = self.record(
                     name, [self.wedged.pid, self.early.pid, self.late[name].pid, self.visitor])
         finally:
             shell(f"fsfreeze -u {self.mount}")
-        for recorder in recorders.values():
-            self.finish(recorder, stop=False)
 
     def blocked_on(self, path, pid):
         return value(path, "SELECT resource FROM waits WHERE tid = ? AND state = 'block' "
@@ -96,7 +94,8 @@ class Stuck(Staged):
 
     def test_no_kernel_address_or_hash_is_kept(self):
         for path in self.each_file():
-            for name, stack in tuples(path, "SELECT name, stack FROM resources WHERE type = 'site'"):
+            for name, stack in tuples(path, "SELECT name, stack FROM resources "
+                                            "WHERE type = 'site'"):
                 self.assertNotRegex(f"{name.partition(' on ')[0]} {stack}",
                                     r"0x|[0-9a-f]{8}|bpf_prog|on_sched_switch")
             data = path.read_bytes()
@@ -110,7 +109,7 @@ class Stuck(Staged):
         """The target is stuck holding its mmap lock, so its map and memory cannot be read."""
         for path in self.each_file():
             self.assertLess(self.scene.took[path.stem], DURATION_S + GRACE_S)
-            self.assertGreater(value(path, "SELECT count(*) FROM ticks"), 3)
+            self.assertGreater(value(path, "SELECT count(*) FROM ticks"), 2)
             self.assertGreater(value(path, "SELECT sum(block_ns) FROM thread_states WHERE "
                                            "comm = 'remapper'"), 0.9e9 * DURATION_S)
             self.assertRegex(value(path, "SELECT resource FROM waits WHERE comm = 'waiter'"),

@@ -75,6 +75,8 @@ class Targets(Case):
             self.assertIn("exited with status 3", done.stderr)
             self.assertGreaterEqual(value(path, "SELECT sum(wait_ns) FROM waits WHERE "
                                                 "comm = 'sleep' AND kind = 'timer'"), 0.15e9)
+            self.assertEqual(rows(path, "SELECT 1 FROM threads WHERE comm = 'snag' AND role = "
+                                        "(SELECT role FROM threads WHERE comm = 'sleep')"), [])
             self.assertNotIn(b"echo hello", path.read_bytes())
 
     def test_hostile_name_stays_text(self):

@@ -2,6 +2,7 @@
 #include "clock.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "error.h"
@@ -62,18 +63,27 @@ int parse_duration(const char *text, int64_t *ns)
 	return remedy("write it like 30, 30s, 500ms, 5m or 2h");
 }
 
-/* By the whole process's clock, since a chore may be done by an errand. */
+/* With that of the children, since a chore may be done by an errand. */
+static int64_t spent_ns(void)
+{
+	struct rusage children;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	return thread_cpu_ns() + (children.ru_utime.tv_sec + children.ru_stime.tv_sec) * NS_PER_S +
+	       (children.ru_utime.tv_usec + children.ru_stime.tv_usec) * 1000;
+}
+
 bool ration_begin(struct ration *ration)
 {
 	if (monotonic_ns() < ration->next_ns)
 		return false;
-	ration->began_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+	ration->began_ns = spent_ns();
 	return true;
 }
 
 void ration_end(struct ration *ration)
 {
-	int64_t worked_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID) - ration->began_ns;
+	int64_t worked_ns = spent_ns() - ration->began_ns;
 	int64_t rested_ns = monotonic_ns() - REST_FACTOR * BURST_NS;
 
 	if (!ration->next_ns || ration->next_ns < rested_ns)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Work that can hang on someone else's trouble, such as a dead mount or a held
- * mmap lock. It runs in a thread of its own, which is left behind if it is late.
+ * mmap lock. It runs in a process of its own, which is left behind if it is late.
  */
 #ifndef SNAG_BASE_ERRAND_H
 #define SNAG_BASE_ERRAND_H
@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `run` may touch nothing but its data, which `discard` frees if the errand is given up. */
+/* `run` has no open file and may touch only its data, which `discard` frees if the errand is given up. */
 struct errand_ops {
 	void (*run)(void *data);
 	void (*discard)(void *data);

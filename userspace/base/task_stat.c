@@ -10,7 +10,8 @@
 #define PF_KTHREAD 0x200000
 
 /* As proc(5) numbers them. */
-enum { STATE = 3, PPID, FLAGS = 9, UTIME = 14, STIME, THREADS = 20, START = 22, PROCESSOR = 39 };
+enum { STATE = 3, PPID, FLAGS = 9, UTIME = 14, STIME, THREADS = 20, START = 22 };
+enum { EXIT_SIGNAL = 38, PROCESSOR };
 
 /* A name may hold anything, so it ends at the line's last parenthesis. */
 bool read_task_stat(int pid, int tid, struct task_stat *stat)
@@ -31,6 +32,7 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->kernel = fields[FLAGS] & PF_KTHREAD;
 	stat->parent = (int)fields[PPID];
 	stat->threads = (int)fields[THREADS];
+	stat->signals_exit = fields[EXIT_SIGNAL] > 0;
 	stat->cpu = (int)fields[PROCESSOR];
 	stat->run_ns = (fields[UTIME] + fields[STIME]) * tick_ns;
 	stat->system_ns = fields[STIME] * tick_ns;

@@ -10,6 +10,7 @@ struct task_stat {
 	char comm[16];
 	char state;
 	bool kernel;
+	bool signals_exit; /* to its parent, as a thread or an errand does not */
 	int parent;
 	int threads;
 	int cpu; /* where it last ran */

@@ -53,7 +53,8 @@ static void meet_process(struct sampler *sampler, int pid)
 	parent = hmgetp_null(sampler->processes, process.stat.parent);
 	process.is_target =
 		sampler->follows_all || (parent && parent->is_target) ||
-		(sampler->followed_parent && process.stat.parent == sampler->followed_parent);
+		(sampler->followed_parent && process.stat.parent == sampler->followed_parent &&
+		 process.stat.signals_exit);
 	hmputs(sampler->processes, process);
 }
 
@@ -232,9 +233,9 @@ static int proc_drain(struct backend *backend, record_fn take, void *context)
 
 static int proc_check(const struct backend_options *options)
 {
-	struct task_stat own;
+	AUTO_FREE char *own = read_link("/proc/self");
 
-	if (read_task_stat(getpid(), 0, &own))
+	if (own && strtol(own, NULL, 10) == getpid())
 		return 0;
 	fail("/proc is not mounted, or belongs to another PID namespace");
 	return remedy("mount it with 'mount -t proc proc /proc'");
