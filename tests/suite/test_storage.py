@@ -4,6 +4,7 @@
 import json
 import os
 import shutil
+import signal
 import unittest
 from pathlib import Path
 
@@ -61,7 +62,7 @@ class Volume(Staged):
             parent.stdin.write("x" * DIRTIED)
             parent.stdin.flush()
             await_intervals(self.files, 2)
-            os.kill(self.writer, 15)
+            os.kill(self.writer, signal.SIGPIPE)  # of which a shell says nothing
             parent.stdout.readline()
             self.reaper = parent.pid
             (self.mount / "more").write_bytes(bytes(DIRTIED))
@@ -92,8 +93,8 @@ class Volume(Staged):
         """A kernel worker will issue the writes, later."""
         for path in self.each_file():
             found = {pid: rest for pid, *rest in tuples(
-                path, "SELECT h.pid, comm, name, sum(bytes) FROM dirty_rows JOIN threads h ON "
-                      "h.id = thread JOIN resources r ON r.id = disk WHERE name = ? GROUP BY 1",
+                path, "SELECT h.pid, comm, name, sum(bytes) FROM dirty_rows d JOIN threads h ON "
+                      "h.id = thread JOIN resources r ON r.id = d.disk WHERE name = ? GROUP BY 1",
                 VOLUME)}
             self.assertEqual(found[self.scene.writer][:2], ["dd", VOLUME])
             self.assertTrue(DIRTIED / 2 < found[self.scene.writer][2] < DIRTIED + MIB, found)

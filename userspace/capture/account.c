@@ -220,7 +220,8 @@ static int64_t book_burst(struct account *account, int64_t run_ns)
 		(int64_t)latest->burst_ns + (open_ns >= (int64_t)SNAG_BURST_NS ? open_ns : 0);
 	int64_t ns = MIN(MAX(total_ns - account->booked_burst_ns, 0), run_ns);
 
-	account->booked_burst_ns += ns;
+	/* What earlier intervals had of it, before it was known for a burst, is left out. */
+	account->booked_burst_ns = MAX(account->booked_burst_ns, total_ns);
 	return ns;
 }
 
