@@ -76,8 +76,11 @@ class Volume(Staged):
                 path, "SELECT device, sum(sectors), sum(requests), sum(timed) FROM block_io WHERE "
                       "tid = ? AND op = 'write' GROUP BY 1", truth["tid"]),
                 [(VOLUME, truth["sectors"], truth["count"], truth["count"])], path.stem)
+            # An old kernel leaves the journal's commit blocks to a worker, after their flush.
             self.assertEqual(tuples(path, "SELECT * FROM block_io WHERE device = 'vda' AND "
-                                          "sectors"), [])
+                                          "sectors AND comm NOT LIKE 'kworker%'"), [])
+            self.assertLess(value(path, "SELECT total(sectors) FROM block_io WHERE device = 'vda'"),
+                            truth["sectors"] / 4)
 
     def test_file_leads_to_its_mount_volume_and_device(self):
         mount = self.scene.mount
@@ -123,6 +126,8 @@ class MemoryLimit(Staged):
         self.is_unified = not (self.limited / "memory.limit_in_bytes").exists()
         if self.is_unified:
             (self.limited.parent / "cgroup.subtree_control").write_text("+memory")
+        else:
+            (self.limited / "memory.use_hierarchy").write_text("1")
         limit = "memory.max" if self.is_unified else "memory.limit_in_bytes"
         (self.limited / limit).write_text(str(8 * MIB))
         reader = self.start("sh", "-c", f"read go; cat {file} >/dev/null; echo; read go")

@@ -127,7 +127,8 @@ static row_id write_placed(struct catalog *catalog, struct resource_row names, i
 	names.disk = place->disk;
 	names.mount = place->mount;
 	if (place->point && !strcmp(names.type, RESOURCE_SITE))
-		names.name = longer = format("%s on %s", names.name, place->point);
+		longer = format("%s on %s", names.name, place->point);
+	names.name = longer ?: names.name;
 	return writer_resource(catalog->writer, &names);
 }
 

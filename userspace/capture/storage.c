@@ -71,6 +71,7 @@ void mount_clear(struct mount *mount)
 	free(mount->point);
 	free(mount->type);
 	free(mount->source);
+	*mount = (struct mount){ 0 };
 }
 
 bool mount_is_remote(const struct mount *mount)
