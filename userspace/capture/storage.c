@@ -30,28 +30,28 @@ static void unescape(char *text)
 /* Takes the first mount of the whole file system, or else the first of any part. */
 static bool search_mounts(char *lines, uint32_t device, struct mount *mount)
 {
+	char *best = NULL, *rest;
+
 	for_each_line(line, lines) {
-		struct mount found = { 0 };
-		const char *rest = strstr(line, " - ");
 		unsigned int major, minor;
 		int at = 0;
 
-		if (!rest || sscanf(line, "%*d %*d %u:%u %n", &major, &minor, &at) != 2 ||
-		    DEVICE(major, minor) != device)
-			continue;
-		found.is_whole = starts_with(line + at, "/ ");
-		if (sscanf(line + at, "%*s %ms", &found.point) != 1 ||
-		    sscanf(rest, " - %ms %ms", &found.type, &found.source) != 2 ||
-		    (mount->point && (mount->is_whole || !found.is_whole))) {
-			mount_clear(&found);
-			continue;
-		}
-		mount_clear(mount);
-		*mount = found;
-		unescape(mount->point);
-		unescape(mount->source);
+		if (sscanf(line, "%*d %*d %u:%u %n", &major, &minor, &at) == 2 &&
+		    DEVICE(major, minor) == device &&
+		    (!best || (!starts_with(best, "/ ") && starts_with(line + at, "/ "))))
+			best = line + at;
 	}
-	return mount->point;
+	rest = best ? strstr(best, " - ") : NULL;
+	if (!rest)
+		return false;
+	rest += strlen(" - ");
+	mount->is_whole = !strcmp(strsep(&best, " "), "/");
+	mount->point = xstrdup(strsep(&best, " ") ?: "");
+	mount->type = xstrdup(strsep(&rest, " ") ?: "");
+	mount->source = xstrdup(strsep(&rest, " ") ?: "");
+	unescape(mount->point);
+	unescape(mount->source);
+	return true;
 }
 
 bool find_mount(int tid, uint32_t device, struct mount *mount)
@@ -71,7 +71,6 @@ void mount_clear(struct mount *mount)
 	free(mount->point);
 	free(mount->type);
 	free(mount->source);
-	*mount = (struct mount){ 0 };
 }
 
 bool mount_is_remote(const struct mount *mount)
