@@ -51,6 +51,11 @@ def _parser() -> Parser:
         help="add to COMMAND's environment")
     add("--package", action="append", default=[], metavar="NAME",
         help="add one of the host's installed packages to the guest")
+    add("--download", action="store_true",
+        help="download the guest's packages, so that the host need not have them")
+    add("--disk-mb", type=int, default=256, metavar="N",
+        help="the size of each scratch disk; default: %(default)s")
+    add("--disk-iops", type=int, metavar="N", help="limit both scratch disks to this rate")
     add("--out", type=Path, metavar="DIR", help="receive the files that COMMAND leaves in $OUT")
     add("--log", type=Path, metavar="FILE", help="save the guest's kernel log")
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")

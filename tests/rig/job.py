@@ -67,7 +67,7 @@ def _sources() -> Iterator[Path]:
 
 def _build_products() -> Iterator[Path]:
     for path in (CHECKOUT / "build").rglob("*"):
-        if path.is_relative_to(cross.BUILD_DIR):
+        if path.is_relative_to(cross.BUILD_DIR) or path.suffix == ".snag":
             continue
         if path.suffix == ".ko" or not path.is_relative_to(kmod.BUILD_ROOT):
             yield path

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's root filesystem: a cached image of some of the host's installed packages.
 
-For another architecture, the same packages are downloaded.
+For another architecture, or to add packages that the host lacks, they are all downloaded.
 """
 
 import os
@@ -42,8 +42,8 @@ class Root:
     busybox: Path  # for the initramfs
 
 
-def get(arch: Arch, extra_packages: list[str]) -> Root:
-    if arch == HOST:
+def get(arch: Arch, extra_packages: list[str], download: bool) -> Root:
+    if arch == HOST and not download:
         return Root(_native_image(extra_packages), Path(tool("busybox")))
     packages = [word for word in _listed() if not word.endswith("?")] + extra_packages
     key = cache.digest(packages, Path(__file__).read_bytes(), ext4.FEATURES)

@@ -12,7 +12,6 @@ from .modules import Modules
 from .qemu import Disk
 from .results import Results
 
-SCRATCH_BYTES = 256 << 20
 SLOW_DISK_IOPS = 100
 # More than the job disk, which holds $OUT, can grow by.
 RESULTS_BYTES = 4 << 30
@@ -32,18 +31,22 @@ def run(kernel: Kernel, options: Namespace, work_dir: Path) -> int:
     return results.status(timed_out=not in_time)
 
 
+def _scratch_disk(path: Path, size_mb: int, iops: int | None) -> Disk:
+    limits = (f"throttling.iops-total={iops}",) if iops else ()
+    return Disk(sparse_file(path, size_mb << 20), limits)
+
+
 def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
               results_disk: Path) -> qemu.Machine:
-    root = rootfs.get(kernel.arch, options.package)
+    root = rootfs.get(kernel.arch, options.package, options.download)
     if kernel.arch != HOST:
         cross.build()
     module = None if options.no_module else kmod.build(kernel, work_dir)
     modules = Modules(kernel)
     # The scripts in guest/ know these disks by their order.
     disks = [
-        Disk(sparse_file(work_dir / "fast.img", SCRATCH_BYTES)),
-        Disk(sparse_file(work_dir / "slow.img", SCRATCH_BYTES),
-             (f"throttling.iops-total={SLOW_DISK_IOPS}",)),
+        _scratch_disk(work_dir / "fast.img", options.disk_mb, options.disk_iops),
+        _scratch_disk(work_dir / "slow.img", options.disk_mb, options.disk_iops or SLOW_DISK_IOPS),
         Disk(root.image, ("snapshot=on",)),
         Disk(job.image(work_dir, kernel, modules, module, options.command, options.env)),
         Disk(modules.image, ("readonly=on",)),
