@@ -13,7 +13,7 @@ WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -Wno-missin
 CC32 ?= $(if $(filter aarch64,$(MACHINE)),arm-linux-gnueabihf-gcc, \
 	$(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu)
 
-.PHONY: demo test test-full test-programs guest-programs workloads lint format
+.PHONY: demo test test-full test-programs guest-programs workloads scenarios lint format
 
 demo:
 	@tests/setup build demo
@@ -24,6 +24,13 @@ test test-full:
 	@tests/setup build test
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@tests/run $(if $(filter test-full,$@),--full) $(PARTS)
+
+scenarios:
+	@tests/setup build scenarios
+	@$(MAKE) -s -j$(JOBS) all
+	@rm -rf $(BUILD)/scenario-runs
+	@tests/scenarios/run record --out $(BUILD)/scenario-runs --runs 3 --control-runs 50
+	@tests/scenarios/run score $(BUILD)/scenario-runs
 
 workloads: $(WORKLOADS)
 guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie)

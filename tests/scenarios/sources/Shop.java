@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+import jakarta.servlet.http.HttpServlet;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.apache.catalina.Context;
+import org.apache.catalina.connector.Connector;
+import org.apache.catalina.startup.Tomcat;
+
+/** A web shop on Tomcat, whose stock is behind one monitor. Arguments: PORT JOURNAL. */
+public class Shop extends HttpServlet {
+    private static final int ITEM_WORK = 50_000;
+    private static final double ORDER_SHARE = 0.3;
+    private static final long STOCKTAKING_NS = 400_000_000;
+    private static final long STOCKTAKING_BREAK_NS = 30_000_000;
+
+    private final Object stock = new Object();
+    private final FileOutputStream journal;
+    private long views;
+    private volatile boolean stocktaking;
+
+    Shop(String journalPath) throws IOException {
+        journal = new FileOutputStream(journalPath);
+    }
+
+    private long item() throws IOException {
+        long total = 0;
+        for (long step = 0; step < ITEM_WORK; step++) {
+            total += step * step % 7;
+        }
+        synchronized (stock) {
+            total += ++views;
+        }
+        if (ThreadLocalRandom.current().nextDouble() < ORDER_SHARE) {
+            journal.write(Long.toString(total).getBytes());
+            journal.getFD().sync();
+        }
+        return total;
+    }
+
+    private void takeStock(CompletableFuture<Long> tid) {
+        try {
+            Path self = Files.readSymbolicLink(Path.of("/proc/thread-self"));
+            tid.complete(Long.valueOf(self.getFileName().toString()));
+        } catch (IOException error) {
+            tid.completeExceptionally(error);
+        }
+        while (stocktaking) {
+            synchronized (stock) {
+                LockSupport.parkNanos(STOCKTAKING_NS);
+            }
+            LockSupport.parkNanos(STOCKTAKING_BREAK_NS);
+        }
+    }
+
+    /** Returns the kernel's id of the thread that holds the monitor. */
+    private long startStocktaking() {
+        CompletableFuture<Long> tid = new CompletableFuture<>();
+        stocktaking = true;
+        new Thread(() -> takeStock(tid), "stocktaker").start();
+        return tid.join();
+    }
+
+    @Override
+    protected void doGet(HttpServletRequest request, HttpServletResponse reply) throws IOException {
+        long answer = 0;
+        switch (request.getRequestURI()) {
+            case "/start-stocktaking" -> answer = startStocktaking();
+            case "/stop-stocktaking" -> stocktaking = false;
+            default -> answer = item();
+        }
+        reply.getOutputStream().print(answer);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Logger.getLogger("").setLevel(Level.WARNING);
+        Tomcat tomcat = new Tomcat();
+        tomcat.setBaseDir("/tmp/tomcat");
+        tomcat.setPort(Integer.parseInt(arguments[0]));
+        Connector connector = tomcat.getConnector();
+        connector.setProperty("address", "127.0.0.1");
+        connector.setProperty("maxKeepAliveRequests", "-1");
+        connector.setProperty("keepAliveTimeout", "-1");
+        Context context = tomcat.addContext("", null);
+        Tomcat.addServlet(context, "shop", new Shop(arguments[1]));
+        context.addServletMappingDecoded("/*", "shop");
+        tomcat.start();
+        tomcat.getServer().await();
+    }
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+// A web shop on net/http, with a pool of connections to its database.
+//
+//	goshop PORT DATABASE_PORT CATALOGUE
+package main
+
+import (
+	"fmt"
+	"log"
+	"math/rand"
+	"net"
+	"net/http"
+	"os"
+	"syscall"
+)
+
+const (
+	poolSize   = 4
+	pageBytes  = 4096
+	itemPages  = 12
+	itemWork   = 300_000
+	reportWork = 30_000_000
+)
+
+var (
+	catalogue []byte
+	pool      = make(chan net.Conn, poolSize)
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func compute(steps int) (total int) {
+	for step := 0; step < steps; step++ {
+		total += step * step % 7
+	}
+	return total
+}
+
+func countView() {
+	database := <-pool
+	_, err := database.Write([]byte("INCR views\r\n"))
+	check(err)
+	_, err = database.Read(make([]byte, 64))
+	check(err)
+	pool <- database
+}
+
+func item() int {
+	countView()
+	total := compute(itemWork)
+	for page := 0; page < itemPages; page++ {
+		total += int(catalogue[rand.Intn(len(catalogue))])
+	}
+	return total
+}
+
+func preload() (total int) {
+	check(syscall.Madvise(catalogue, syscall.MADV_SEQUENTIAL))
+	for offset := 0; offset < len(catalogue); offset += pageBytes {
+		total += int(catalogue[offset])
+	}
+	check(syscall.Madvise(catalogue, syscall.MADV_RANDOM))
+	return total
+}
+
+func mapCatalogue(path string) {
+	file, err := os.Open(path)
+	check(err)
+	info, err := file.Stat()
+	check(err)
+	catalogue, err = syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ,
+		syscall.MAP_SHARED)
+	check(err)
+}
+
+func route(path string, answer func() int) {
+	http.HandleFunc(path, func(reply http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(reply, answer())
+	})
+}
+
+func main() {
+	mapCatalogue(os.Args[3])
+	for len(pool) < poolSize {
+		database, err := net.Dial("tcp", "127.0.0.1:"+os.Args[2])
+		check(err)
+		pool <- database
+	}
+	route("/item", item)
+	route("/preload", preload)
+	route("/report", func() int { return compute(reportWork) })
+	check(http.ListenAndServe("127.0.0.1:"+os.Args[1], nil))
+}
