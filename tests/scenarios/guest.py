@@ -23,6 +23,8 @@ def main(name: str, sensor_list: str, *runs: str) -> int:
     began = time.monotonic()
     os.sched_setaffinity(0, {CLIENT_CPU})
     os.setpriority(os.PRIO_PROCESS, 0, CLIENT_NICE)
+    # Within an automatic group, a neighbour's nice value would count for nothing against a server.
+    shell("sysctl --ignore kernel.sched_autogroup_enabled=0")
     app, sensors = catalogue.APPLICATIONS[name], sensor_list.split(",")
     if "kmod" in sensors:
         shell("modprobe snag")

@@ -15,7 +15,7 @@ from ..truth import Expected
 PORT = 8080
 # Under emulation, the optimising compiler would be at work for many minutes, and AVX is slow.
 JAVA = ("/usr/lib/jvm/java-17-openjdk-amd64/bin/java", "-XX:TieredStopAtLevel=1", "-XX:UseAVX=0",
-        "-XX:-BytecodeVerificationRemote", "-Xms128m", "-Xmx128m")
+        "-Xms128m", "-Xmx128m")
 
 
 class Tomcat(Application):
