@@ -3,7 +3,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from .. import faults, storage
@@ -18,7 +18,7 @@ DATABASE_PORT = 6379
 DATABASE_PAUSE_S = 0.15
 CATALOGUE = storage.DATA / "catalogue"
 CATALOGUE_BYTES = 48 << 20
-REPORT_CLIENTS = 3
+REPORT_CLIENTS = 4
 
 
 class Shop(Application):
@@ -61,7 +61,12 @@ class Shop(Application):
     @contextmanager
     def _preloading_afterwards(self) -> Iterator[None]:
         yield
+        # Reading the whole file again takes far fewer requests than filling its gaps.
+        self.load.set_rate(0)
+        with suppress(BlockingIOError):  # it freed less than that
+            self.cgroup.set("memory.reclaim", CATALOGUE_BYTES)
         get_once(PORT, "/preload")
+        self.load.set_rate(self.rate)
 
 
 class GoShop(Shop):

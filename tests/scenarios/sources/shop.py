@@ -13,7 +13,7 @@ import sys
 WORKERS = 4
 ITEM_PAGES = 12
 ITEM_WORK = 2_000
-REPORT_WORK = 150_000
+REPORT_WORK = 200_000
 
 
 def _compute(steps: int) -> int:
