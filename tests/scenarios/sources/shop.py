@@ -11,7 +11,7 @@ import socket
 import sys
 
 WORKERS = 4
-ITEM_PAGES = 12
+ITEM_PAGES = 40
 ITEM_WORK = 2_000
 REPORT_WORK = 200_000
 
