@@ -14,8 +14,8 @@ RIGHT_PERCENT = 95
 CONTROL_RUNS_PER_FINDING = 50
 # These see no wakers. They may say less than the truth, but nothing else.
 PARTIAL_SENSORS = ("proc",)
-# A fault that slowed the service less than this is pointed out. It is scored all the same.
-WEAK_SLOWDOWN = 1.5
+# A fault below this, or a control above it, is pointed out. It is scored all the same.
+REAL_SLOWDOWN = 1.5
 
 
 @dataclass(frozen=True)
@@ -96,10 +96,12 @@ def _print_runs(title: str, results: Iterable[Result]) -> None:
              _describe(r.truth.expected), str(r.verdict)] for r in results])
 
 
-def _print_weak_faults(truths: list[Truth]) -> None:
-    _table(f"Faults that slowed the service less than {WEAK_SLOWDOWN} times", ["Run", "Slowdown"],
-           [[f"{truth.scenario}.{truth.run}", _median([truth.slowdown()])] for truth in truths
-            if truth.expected and (truth.slowdown() or 0) < WEAK_SLOWDOWN])
+def _print_doubtful_runs(truths: list[Truth]) -> None:
+    _table("Faults that hardly slowed the service, and controls in which it slowed",
+           ["Run", "Slowdown", "Server's CPU"],
+           [[f"{truth.scenario}.{truth.run}", _median([truth.slowdown()]),
+             f"{truth.before.server_cpu:.0%} → {truth.during.server_cpu:.0%}"] for truth in truths
+            if bool(truth.expected) != ((truth.slowdown() or 0) >= REAL_SLOWDOWN)])
 
 
 def _passes(sensor: str, faults: list[Result], controls: list[Result]) -> bool:
@@ -143,6 +145,6 @@ def score(directory: Path) -> bool:
     _print_runs("Misses", filter(Result.is_miss, results))
     _print_runs("The right cause, without the expected resource",
                 (result for result in results if result.lacks_resource() and not result.is_miss()))
-    _print_weak_faults(truths)
+    _print_doubtful_runs(truths)
     _table("Runs that could not be recorded", ["Run"], [[run] for run in unrecorded])
     return _print_totals(sensors, faults, controls) and not unrecorded
