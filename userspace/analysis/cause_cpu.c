@@ -13,6 +13,7 @@
 /* Outsiders who take this much also make the service's threads queue behind each other. */
 #define OUTSIDERS_SHARE 0.3
 #define OWN_SHARE 0.5
+#define KERNEL_SHARE 0.7
 /* Of the worst victim's added delay, which the cgroup's added throttling must reach. */
 #define THROTTLED_SHARE 0.5
 /* Or this, half of the default periods: old kernels count too little of the time. */
@@ -106,7 +107,8 @@ static bool cpus_were_full(const struct comparison *periods, const struct stall 
 	return cpus && busy >= FULL_CPU * (double)arrlen(cpus);
 }
 
-enum kinship { STRANGER, CLIENT, OWN };
+/* Kernel threads mostly work for the service, and holders are lumped when there are many. */
+enum kinship { STRANGER, CLIENT, KERNEL, LUMPED, OWN };
 
 /* For each process. The like-named workers of a forking server are its own. */
 static enum kinship *kinships(const struct model *model, const struct stall *stall)
@@ -147,10 +149,14 @@ static struct takers takers_of(const struct comparison *periods, const struct st
 		uint32_t holder = key_of(model, *id)->peer;
 		enum kinship kinship = kin[model->threads[holder].process];
 
-		/* The sampler gives a wait that it cannot place to whoever ran at all. */
-		if (model->threads[holder].kernel && host_of(model, holder)->sampled)
-			continue;
-		(kinship == OWN ? takers.own : takers.others)[holder] += added_amount(periods, *id);
+		/* The sampler gives a wait that it cannot place to whichever kernel thread ran at all. */
+		if (model->threads[holder].kernel)
+			kinship = host_of(model, holder)->sampled ? LUMPED : KERNEL;
+		else if (!model->threads[holder].pid)
+			kinship = LUMPED;
+		if (kinship != LUMPED)
+			(kinship == OWN ? takers.own : takers.others)[holder] +=
+				added_amount(periods, *id);
 		takers.sums[kinship] += holder ? added_amount(periods, *id) : 0;
 	}
 	return takers;
@@ -196,7 +202,9 @@ static bool is_ordinary_queueing(const struct comparison *periods, const struct 
 
 	takers_free(&takers);
 	return takers.sums[STRANGER] < OUTSIDERS_SHARE * stall->added &&
-	       takers.sums[OWN] + takers.sums[CLIENT] >= OWN_SHARE * stall->added &&
+	       takers.sums[KERNEL] < KERNEL_SHARE * stall->added &&
+	       takers.sums[OWN] + takers.sums[CLIENT] + takers.sums[KERNEL] + takers.sums[LUMPED] >=
+		       OWN_SHARE * stall->added &&
 	       !cpus_were_full(periods, stall) && !throttling_of(periods, stall);
 }
 
@@ -226,10 +234,18 @@ static void list_takers(const struct model *model, struct finding *finding)
 	list_culprits(model, finding, lead);
 }
 
-static void conclude_contention(const struct model *model, struct finding *finding)
+/* In a storm of brief processes none has much of the CPU. */
+static void conclude_contention(const struct model *model, const double *weights,
+				struct finding *finding)
 {
-	AUTO_FREE char *first = thread_label(model, finding->culprits->thread, true);
+	AUTO_FREE char *first = NULL;
 
+	rank_culprits(model, weights, true, LEAST_CULPRIT, &finding->culprits);
+	if (!finding->culprits)
+		rank_culprits(model, weights, true, 0, &finding->culprits);
+	if (!finding->culprits)
+		return;
+	first = thread_label(model, finding->culprits->thread, true);
 	finding_name(finding, "cpu-contention", "CPU contention");
 	append(&finding->summary, ", which went to %s", first);
 	list_takers(model, finding);
@@ -267,17 +283,16 @@ static void cpu_conclude(const struct comparison *periods, const struct stall *s
 {
 	struct takers takers = takers_of(periods, stall);
 	uint32_t throttling = throttling_of(periods, stall);
+	const double *sums = takers.sums;
+	bool is_imposed = sums[STRANGER] >= OUTSIDERS_SHARE * stall->added;
 
 	if (throttling) {
 		conclude_quota(periods, throttling - 1, finding);
-	} else if (takers.sums[STRANGER] + takers.sums[CLIENT] >= OUTSIDERS_SHARE * stall->added) {
-		rank_culprits(periods->model, takers.others, true, LEAST_CULPRIT,
-			      &finding->culprits);
-		finding->is_imposed = finding->culprits &&
-				      takers.sums[STRANGER] >= OUTSIDERS_SHARE * stall->added;
-		if (finding->culprits)
-			conclude_contention(periods->model, finding);
-	} else if (takers.sums[OWN] >= OWN_SHARE * stall->added) {
+	} else if (is_imposed ||
+		   sums[STRANGER] + sums[CLIENT] + sums[KERNEL] >= OWN_SHARE * stall->added) {
+		conclude_contention(periods->model, takers.others, finding);
+		finding->is_imposed = is_imposed;
+	} else if (sums[OWN] > 0 && sums[OWN] + sums[LUMPED] >= OWN_SHARE * stall->added) {
 		conclude_saturation(periods, stall, takers.own, finding);
 	}
 	takers_free(&takers);

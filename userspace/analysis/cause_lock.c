@@ -134,8 +134,8 @@ static uint32_t *with_listeners(const struct model *model, const struct stall *s
 		has_holder |= key_of(model, *id)->peer;
 	}
 	for_each_thread_id(i, model) {
-		if (model->threads[i].job >= JOB_ACCEPT && model->threads[i].pool == pool &&
-		    (flags[i] || !has_holder))
+		if (model->threads[i].job >= JOB_ACCEPT &&
+		    (flags[i] || (!has_holder && model->threads[i].pool == pool)))
 			arrput(threads, i);
 	}
 	return threads;

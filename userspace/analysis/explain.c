@@ -17,6 +17,11 @@
 #define LEAST_TAIL_SLOWDOWN 0.1
 /* Cliff's delta. A stall in every third tick reaches this. */
 #define LEAST_EFFECT 0.3
+/* A few ticks cannot reach significance, so a shift that leaves hardly any overlap passes too. */
+#define SIGNIFICANT 0.05
+#define CLEAR_EFFECT 0.9
+/* A finding beside a delay of no known cause that is this much larger may be its side effect. */
+#define OVERSHADOWED 2
 /* Of its mean added delay. A cause was not at work in ticks with less. */
 #define ABSENT_SHARE 0.2
 /* An onset is gradual if each third of the period has this much of the next one's delay, at most. */
@@ -71,7 +76,11 @@ static double total_added(const struct stall *stalls)
 /* A delay that is spread thin is still a delay, though it has no one cause. */
 static void drop_small(struct finding *findings)
 {
-	while (arrlen(findings) > 1 && arrlast(findings).share < LEAST_SHARE) {
+	double least = findings && !findings->cause ?
+			       fmax(findings->share / OVERSHADOWED, LEAST_SHARE) :
+			       LEAST_SHARE;
+
+	while (arrlen(findings) > 1 && arrlast(findings).share < least) {
 		finding_free(&arrlast(findings));
 		(void)arrpop(findings);
 	}
@@ -195,6 +204,12 @@ static void describe_course(const struct comparison *periods, const struct indic
 		rank_by_indicator(periods, indicator, amounts, finding);
 }
 
+static bool is_significant(const struct shift *shift, bool is_indicated)
+{
+	return shift->delta >=
+	       (is_indicated || shift->p <= SIGNIFICANT ? LEAST_EFFECT : CLEAR_EFFECT);
+}
+
 struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator)
 {
 	AUTO_FREE bool *series = stalls_of(periods->model, NULL);
@@ -207,7 +222,7 @@ struct finding *explain_change(const struct comparison *periods, const struct in
 	stalls_free(stalls);
 	for (ptrdiff_t i = arrlen(findings); i--;) {
 		describe_course(periods, indicator, has_company, &findings[i]);
-		if (findings[i].shift.delta < LEAST_EFFECT) {
+		if (!is_significant(&findings[i].shift, indicator)) {
 			finding_free(&findings[i]);
 			arrdel(findings, i);
 		}
