@@ -7,8 +7,9 @@ import time
 from dataclasses import dataclass
 from subprocess import Popen
 
-from .support import Case, Disturbed
+from .support import BACKENDS, Case, Disturbed, cgroup, snag_json
 
+SENSORS = [*BACKENDS, "proc"]
 INTERVAL = ("-i", "500ms")
 CALM_S = 2.5
 TROUBLE_S = 2.5
@@ -38,9 +39,10 @@ class Stage(Case):
         hog = self.workload("service", "backup", "hog", 4, cpu=0)
         return Scenario(server, hog, "cpu-contention", "CPU 0", "backup")
 
-    def lock(self):
+    def lock(self, load=True):
         server = self.server("shop", "lock")
-        self.load(server, 4, 20)
+        if load:
+            self.load(server, 4, 20)
         return Scenario(server, server, "lock", "futex 0x", "compactor")
 
     def service(self):
@@ -76,3 +78,23 @@ class Stage(Case):
                 "degraded", scenario.cause, *expected):
             raise Disturbed(f"expected {scenario.cause} by {expected} on {sensor}, not {verdict}")
         self.assertIn(scenario.resource, finding["resource"])
+
+    def check_quota(self):
+        server = self.server("shop", "spin", 4000)
+        self.load(server, 1, 2)
+        inner = cgroup("limited/shop", "cpu")
+        (inner / "cgroup.procs").write_text(str(server.pid))
+        limit, unlimited = inner.parent / "cpu.cfs_quota_us", "-1"
+        if not limit.exists():
+            (inner.parents[1] / "cgroup.subtree_control").write_text("+cpu")
+            limit, unlimited = inner.parent / "cpu.max", "max"
+        self.addCleanup(limit.write_text, unlimited)
+        with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
+            time.sleep(CALM_S)
+            limit.write_text("5000")
+            time.sleep(TROUBLE_S)
+        for path in files.values():
+            verdict = snag_json("diagnose", path)
+            if [(each["cause"], each["resource"]) for each in verdict["findings"][:1]] != [
+                    ("cpu-quota", "cgroup /limited")]:
+                raise Disturbed(f"expected cpu-quota on {path.stem}, not {verdict}")

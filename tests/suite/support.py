@@ -66,6 +66,15 @@ def cgroup(path, controller):
     return directory
 
 
+def make_file_system(case, device, name="mount"):
+    directory = case.scratch() / name
+    directory.mkdir()
+    shell(f"mke2fs -qF -t ext4 -b 4096 -E nodiscard,lazy_itable_init=0,lazy_journal_init=0 "
+          f"{device} 32M && mount {device} '{directory}'")
+    case.addCleanup(shell, f"umount '{directory}'")
+    return directory
+
+
 class Disturbed(AssertionError):
     """A time is off. A busy host can do that by pausing a test between two clock readings."""
 

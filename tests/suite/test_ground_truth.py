@@ -6,8 +6,8 @@ import os
 import signal
 
 from .recorded import SCHEDSTAT, Recorded
-from .support import (BACKENDS, TOLERANCE, Disturbed, check_time, measured, needs_guest,
-                      needs_sensor, rows, shell, value)
+from .support import (BACKENDS, TOLERANCE, Disturbed, check_time, make_file_system, measured,
+                      needs_guest, needs_sensor, rows, value)
 
 # For each case of the workload: the kind of wait, and how its waker ends it.
 WAITS = {
@@ -143,13 +143,6 @@ class States(Recorded):
 
 @needs_guest
 class Disks(Recorded):
-    def mount(self):
-        directory = self.scratch()
-        shell(f"mke2fs -qF -t ext4 -E lazy_itable_init=0,lazy_journal_init=0 $SNAG_DISK 32M && "
-              f"mount $SNAG_DISK {directory}")
-        self.addCleanup(shell, f"umount {directory}")
-        return directory
-
     def check_direct(self, path, truth):
         (io,) = rows(path, "SELECT device, op, sum(sectors), sum(requests), sum(latency_ns) "
                            "FROM block_io WHERE tid = ? AND device = 'vdb'", truth["tid"])
@@ -165,7 +158,7 @@ class Disks(Recorded):
 
     @measured
     def test_direct_io_fsync_and_faults(self):
-        file = self.mount() / "data"
+        file = make_file_system(self, os.environ["SNAG_DISK"]) / "data"
         disk = os.environ["SNAG_SLOW_DISK"]
         # Others' I/O makes each wait long enough to measure, and must not be counted in.
         self.workload("service", "backup", "flood", 10, disk).send_signal(signal.SIGUSR1)

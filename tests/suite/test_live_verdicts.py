@@ -3,10 +3,8 @@
 
 import time
 
-from .scenarios import CALM_S, INTERVAL, TROUBLE_S, Stage
-from .support import BACKENDS, Disturbed, cgroup, measured, needs_guest, snag_json, value
-
-SENSORS = [*BACKENDS, "proc"]
+from .scenarios import CALM_S, INTERVAL, SENSORS, Stage
+from .support import Disturbed, measured, needs_guest, snag_json, value
 
 
 class Verdicts(Stage):
@@ -29,24 +27,7 @@ class Verdicts(Stage):
     @needs_guest
     @measured
     def test_quota_of_a_parent_cgroup(self):
-        server = self.server("shop", "spin", 4000)
-        self.load(server, 1, 2)
-        inner = cgroup("limited/shop", "cpu")
-        (inner / "cgroup.procs").write_text(str(server.pid))
-        limit, unlimited = inner.parent / "cpu.cfs_quota_us", "-1"
-        if not limit.exists():
-            (inner.parents[1] / "cgroup.subtree_control").write_text("+cpu")
-            limit, unlimited = inner.parent / "cpu.max", "max"
-        self.addCleanup(limit.write_text, unlimited)
-        with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
-            time.sleep(CALM_S)
-            limit.write_text("5000")
-            time.sleep(TROUBLE_S)
-        for path in files.values():
-            verdict = snag_json("diagnose", path)
-            if [(each["cause"], each["resource"]) for each in verdict["findings"][:1]] != [
-                    ("cpu-quota", "cgroup /limited")]:
-                raise Disturbed(f"expected cpu-quota on {path.stem}, not {verdict}")
+        self.check_quota()
 
     def test_lock(self):
         self.check(self.lock)

@@ -9,21 +9,12 @@ import unittest
 from pathlib import Path
 
 from .staged import Staged, await_intervals, tuples
-from .support import BACKENDS, PATIENCE_S, cgroup, needs_guest, shell, value
+from .support import BACKENDS, PATIENCE_S, cgroup, make_file_system, needs_guest, shell, value
 
 VOLUME = "shop-data"
 MIB = 1 << 20
 DIRTIED = 8 * MIB
 ACCOUNTING = [Path("/proc/sys/kernel") / name for name in ("sched_schedstats", "task_delayacct")]
-
-
-def make_file_system(case, device, name="mount"):
-    directory = case.scratch() / name
-    directory.mkdir()
-    shell(f"mke2fs -qF -t ext4 -b 4096 -E nodiscard,lazy_itable_init=0,lazy_journal_init=0 "
-          f"{device} 32M && mount {device} '{directory}'")
-    case.addCleanup(shell, f"umount '{directory}'")
-    return directory
 
 
 def settings():

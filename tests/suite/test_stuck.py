@@ -7,8 +7,7 @@ import subprocess
 import time
 
 from .staged import Staged, await_state, tuples
-from .support import BACKENDS, SNAG, cgroup, needs_guest, shell, value
-from .test_storage import make_file_system
+from .support import BACKENDS, SNAG, cgroup, make_file_system, needs_guest, shell, value
 
 DURATION_S = 1.5
 # For each errand that is given up, and for the last search for symbols, on a slow guest.

@@ -3,6 +3,7 @@
 #ifndef SNAG_WORKLOADS_COMMON_H
 #define SNAG_WORKLOADS_COMMON_H
 
+#include <arpa/inet.h>
 #include <err.h>
 #include <errno.h>
 #include <netinet/in.h>
@@ -90,11 +91,12 @@ static inline void await_start(int tell)
 		;
 }
 
+/* A guest's test may give its loopback device another address, to stand for another host's. */
 static inline struct sockaddr_in loopback(int port)
 {
 	return (struct sockaddr_in){ .sin_family = AF_INET,
 				     .sin_port = htons(port),
-				     .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+				     .sin_addr.s_addr = inet_addr(getenv("LOOPBACK") ?: "127.0.0.1") };
 }
 
 static inline int port_of(int fd)
