@@ -47,6 +47,11 @@ class Hosts(Shop):
         self.assertEqual((finding["cause"], finding["culprits"], finding["advice"]),
                          ("service", [], "check the network on the way to 10.0.0.2:5432"))
 
+    def test_server_that_was_recorded_at_another_time_is_not_cleared(self):
+        verdict = snag_json("diagnose", self.front(), self.back(late=15, flooded=False))
+        self.assertNotIn("network", verdict["findings"][0]["advice"])
+        self.assertIn("db covers only 25%", verdict["caveats"][-1])
+
     def test_hosts_with_no_connection(self):
         self.assert_refused(snag("diagnose", self.front(), self.back(address="10.0.0.3:5432")), 1,
                             "web does not call db")

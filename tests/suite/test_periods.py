@@ -56,6 +56,32 @@ class Incidents(Shop):
                        noise.__getitem__, op="read")
         self.assert_status("healthy")
 
+    def test_of_very_many_only_the_worst_are_told(self):
+        self.begin(ticks=300)
+        self.contended(lambda tick: 300 + tick // 10 if tick % 10 >= 7 else 4)
+        verdict = self.verdict()
+        self.assertEqual([each["window"]["from"] for each in verdict["findings"]],
+                         list(range(297, 97, -10)))
+        self.assertIn("20 worst of 30", verdict["caveats"][0])
+
+    def test_handler_that_sleeps_in_its_requests_is_not_healthy(self):
+        self.made.wait(self.server(), "timer", None, (0, 700), how="timer")
+        self.assertIn("own sleep", self.assert_status("unexplained")["unexplained"][0]["resource"])
+
+    def test_more_calls_that_are_as_quick_are_not_a_slow_peer(self):
+        self.made.wait(self.server(run_ms=(50, 100), idle_ms=(850, 100)), "socket",
+                       self.made.resource("socket", "10.0.0.2:1", "client"), (100, 800), (100, 800),
+                       op="read")
+        self.assert_status("healthy")
+
+    def test_recording_without_a_thread(self):
+        self.assertIn("no thread", self.assert_status("insufficient-data")["caveats"][0])
+
+    def test_time_zone_that_cannot_be(self):
+        self.server()
+        self.made.add("meta", "utc_offset_s", 2**63 - 1)
+        self.assert_refused(snag("diagnose", self.made.close()), 1, "damaged")
+
 
 class Standing(Shop):
     def test_neighbour_that_was_there_throughout(self):
@@ -82,6 +108,17 @@ class Standing(Shop):
         self.made.wait(self.made.thread(100, 100, "consumer", run_ms=1), "socket",
                        self.made.resource("socket", "10.0.0.2:9092", "client"), 999, 2, op="read")
         self.assert_status("healthy")
+
+    def test_job_whose_pipe_is_always_full(self):
+        self.made.wait(self.made.thread(100, 100, "dump", run_ms=5), "pipe",
+                       self.made.resource("pipe", "pipe 7"), 995, 4,
+                       self.made.thread(200, 200, "gzip", role="waker"), op="write")
+        self.assert_finding("pipe", "pipe 7", ["gzip"])
+
+    def test_long_waits_are_written_out(self):
+        self.made.wait(self.server(idle_ms=1), "disk", None, 899, lambda tick: tick % 2,
+                       state="iowait")
+        self.assertIn(", 1798 ms at a time", self.text())
 
     def test_lock_that_was_held_from_the_start(self):
         holder = self.made.thread(100, 110, "compactor")
@@ -134,6 +171,45 @@ class Hangs(Shop):
         self.made.stuck(self.sleeper(101, "shop"), "futex", self.second_word)
         self.assertIn("deadlocked", self.assert_status("insufficient-data")["caveats"][0])
 
+    def test_mutex_whose_owner_has_exited(self):
+        self.server(idle_ms=900)
+        for tid in (101, 102):
+            self.made.stuck(self.sleeper(tid, "worker"), "futex", self.futex, op="lock")
+        self.assertEqual(self.assert_finding("lock", "futex 0x1000", [])["pattern"], "hang")
+
+    def test_threads_that_all_come_to_rest_on_new_futexes_are_named(self):
+        self.begin(slow=range(8, 20))
+        self.made.wait(self.sleeper(100, "shop"), "timer", None, 1000, 1, how="timer")
+        for tid, name in (101, "a"), (102, "b"):
+            self.made.stuck(self.made.thread(100, tid, name, run_ms=(1000, 0)), "futex",
+                            self.made.resource("futex", f"futex 0x{tid}00"), 8)
+        self.assertRegex(self.assert_status("insufficient-data")["caveats"][0],
+                         r"^a \(101.* b \(102.*deadlocked")
+
+    def test_pool_that_runs_out_of_work_is_idle(self):
+        self.begin(slow=range(8, 20))
+        feeder = self.sleeper(100, "shop")
+        for tid in (101, 102):
+            worker = self.made.thread(100, tid, "pool", run_ms=(500, 0))
+            self.made.wait(worker, "futex", self.futex, (500, 0), waker=feeder)
+            self.made.stuck(worker, "futex", self.futex, 8)
+        self.assert_status("healthy")
+
+    def test_handlers_whose_upstream_hung_before_the_recording(self):
+        self.made.stuck(self.sleeper(100, "shop"), "socket", self.listener, op="accept")
+        database = self.made.resource("socket", "10.0.0.2:5432", "client")
+        for tid in range(101, 105):
+            self.made.stuck(self.sleeper(tid, "worker"), "socket", database, op="read")
+        self.assertIn("and 1 more got no answer from 10.0.0.2:5432",
+                      self.assert_status("insufficient-data")["caveats"][0])
+
+    def test_standby_in_a_server_that_is_serving(self):
+        self.server(idle_ms=900)
+        self.made.stuck(self.sleeper(101, "standby"), "filelock",
+                        self.made.resource("file", "/run/leader"), op="lock",
+                        holder=self.made.thread(200, 200, "leader", role="bystander"))
+        self.assertIn("lock on /run/leader", self.assert_status("healthy")["caveats"][0])
+
 
 class GoodDay(Shop):
     def day(self, pid, call_ms, **options):
@@ -154,6 +230,16 @@ class GoodDay(Shop):
                           finding["path"][0]["before"]["wait_ms_per_s"]),
                          ("10.0.0.2:5432", 1, {"from": 0, "to": TICKS}, 20))
         self.assertEqual(snag_json("diagnose", "--baseline", bad, good)["status"], "healthy")
+
+    def test_one_that_is_idle_or_of_another_program_is_no_measure(self):
+        bad = self.day(700, 240)
+        for name, count, words in ("shop", 0, "no requests"), ("other", 100, "not show shop"):
+            self.begin()
+            self.made.wait(self.made.thread(100, 100, name, run_ms=count), "socket", self.clients,
+                           1000 - count, count, how="socket", op="read")
+            verdict = snag_json("diagnose", "--baseline", self.made.close(), bad)
+            self.assertEqual(verdict["status"], "insufficient-data")
+            self.assertIn(words, verdict["caveats"][0])
 
     def test_file_that_is_not_there(self):
         self.assert_refused(snag("diagnose", "--baseline", "../good.snag", self.day(100, 20)), 1,
@@ -187,7 +273,7 @@ class Kpi(Shop):
         self.made.io(server, self.disk, 1000)
         path = self.made.close()
         self.assertEqual(snag_json("diagnose", path)["status"], "healthy")
-        self.assertIn("1 waits a second took over 100 ms, up from 0",
+        self.assertIn("waits of over 100 ms rose to 1 a second, from 0",
                       snag("diagnose", *self.kpi("t,p99\n", within(SLOW, 120, 3)), path).stdout)
 
     def test_slow_with_no_wait_to_show_for_it_is_not_healthy(self):
@@ -201,6 +287,20 @@ class Kpi(Shop):
         verdict = self.verdict(*self.kpi("", within(range(6, 20), 40, 100)))
         self.assertEqual(verdict["findings"][0]["window"], {"from": 6, "to": 20})
         self.assertIn("taken for a throughput", verdict["caveats"][0])
+
+    def test_slow_for_most_of_it(self):
+        self.server()
+        self.assert_status("unexplained", *self.kpi("t,latency\n", within(range(4, 20), 90, 3)))
+
+    def test_latency_of_zero_while_nothing_was_done_is_no_value(self):
+        self.flooded(self.server(run_ms=(100, 1), idle_ms=(800, 0)), (20, 990))
+        verdict = self.verdict(*self.kpi("t,latency\n", within(SLOW, 0, 3)))
+        self.assertEqual([each["cause"] for each in verdict["findings"]], ["disk"])
+        self.assertIn("no value for 6 of the 20", verdict["caveats"][0])
+
+    def test_latency_of_zero_under_load_is_a_quick_one(self):
+        self.server()
+        self.assert_status("unexplained", *self.kpi("t,latency\n", within(SLOW, 30, 0)))
 
     def test_one_that_does_not_overlap(self):
         self.server()

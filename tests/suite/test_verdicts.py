@@ -95,6 +95,15 @@ class Verdicts(Shop):
         finding = self.assert_finding("service", "10.0.0.2:5432", ["billing"])
         self.assertIn("slept on a timer for 650 ms/s", finding["evidence"][-1])
 
+    def test_service_that_is_as_busy_with_fewer_requests(self):
+        backend = self.made.thread(400, 400, "billing", run_ms=900, role="waker")
+        self.made.wait(backend, "socket", self.made.resource("socket", "10.0.0.2:5432", "server",
+                                                             client="10.0.0.1:9"), 100, op="read")
+        self.made.wait(self.server(run_ms=(80, 8), idle_ms=10), "socket",
+                       self.made.resource("socket", "10.0.0.2:5432", "client"), (900, 980), (100, 10),
+                       backend, "socket", "read")
+        self.assert_finding("service", "10.0.0.2:5432", ["billing"])
+
     def test_service_on_another_host(self):
         self.calls(None)
         self.assert_finding("service", "10.0.0.2:5432", [])

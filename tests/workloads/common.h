@@ -96,7 +96,8 @@ static inline struct sockaddr_in loopback(int port)
 {
 	return (struct sockaddr_in){ .sin_family = AF_INET,
 				     .sin_port = htons(port),
-				     .sin_addr.s_addr = inet_addr(getenv("LOOPBACK") ?: "127.0.0.1") };
+				     .sin_addr.s_addr =
+					     inet_addr(getenv("LOOPBACK") ?: "127.0.0.1") };
 }
 
 static inline int port_of(int fd)

@@ -15,7 +15,7 @@ static const char *const memory_sites[] = {
 static const char *const address_space_sites[] = { "rwsem", "down_read", "lock_mm", NULL };
 
 /* In events or in ticks that had any, since the first squeeze may come just before the slowdown. */
-static bool has_grown(const struct rate *before, const struct rate *during)
+static bool is_more_frequent(const struct rate *before, const struct rate *during)
 {
 	return during->count >= PRESSURE_GROWTH * before->count ||
 	       during->amount >= PRESSURE_GROWTH * before->amount;
@@ -34,7 +34,7 @@ static uint32_t pressure_on(const struct comparison *periods, uint32_t thread, c
 		double events = periods->during[*id].count;
 
 		if (key->type == SERIES_PRESSURE && events > most &&
-		    has_grown(&periods->before[*id], &periods->during[*id]) &&
+		    is_more_frequent(&periods->before[*id], &periods->during[*id]) &&
 		    resource_is(model, key->resource, type) &&
 		    model->resources[key->resource].host == process->host &&
 		    (set_has(process->cgroups, key->resource) ||

@@ -15,6 +15,10 @@
 #define OWN_DELAY_SHARE 0.3
 /* A server that accounts for less of the delay than this did not cause it. */
 #define SERVERS_SHARE 0.15
+/* A peer is slower if its mean response grew this much, or the share of some bucket of its tail. */
+#define LONGER_CALL 1.3
+#define LONGER_TAIL 3
+#define LEAST_TAIL_SHARE 0.005
 /* A process that answers has at least this weight, however idle it looks. */
 #define TOKEN_WEIGHT 1e-6
 
@@ -51,26 +55,44 @@ static bool *servers_of(const struct model *model, const struct stall *stall, co
 	return servers;
 }
 
-/* Only a server with a thread for each connection shows this: those wait for requests as ever. */
+/* Another host's recording may miss the slow period, or the normal one. */
+static bool covers_both(const struct comparison *periods, const struct host *host)
+{
+	const struct baseline *baseline = periods->baseline;
+	uint32_t middle = (periods->window.first + periods->window.end) / 2;
+
+	if (middle < host->ticks.first || middle >= host->ticks.end)
+		return false;
+	if (!baseline || baseline->model != periods->model)
+		return !baseline || host == periods->model->hosts;
+	return memchr(baseline->ticks + host->ticks.first, true,
+		      host->ticks.end - host->ticks.first);
+}
+
+/*
+ * Only a server with a thread for each connection shows this: those wait for
+ * requests as ever. One that is as busy as before, with fewer requests, is slower.
+ */
 static bool answered_in_time(const struct comparison *periods, const struct stall *stall,
 			     const bool *servers)
 {
 	const struct model *model = periods->model;
 	bool has_handlers = false;
-	double rise = 0;
+	double rise = 0, calls = fmin(stall->during.count / (stall->before.count ?: 1), 1);
 
 	for_each_thread_id(i, model) {
 		const struct thread *thread = &model->threads[i];
 
 		if (!servers[thread->process] || !thread->job)
 			continue;
-		if (thread->job == JOB_MULTIPLEX)
+		if (thread->job == JOB_MULTIPLEX || !covers_both(periods, host_of(model, i)))
 			return false;
 		has_handlers |= thread->job == JOB_CONNECTION;
 		arr_each(id, thread->series) {
 			if (key_of(model, *id)->type <= SERIES_WAIT &&
 			    !waits_for_requests(model, key_of(model, *id)))
-				rise += rise_of(periods, *id);
+				rise += periods->during[*id].amount -
+					calls * periods->before[*id].amount;
 		}
 	}
 	for_each_thread_id(i, model)
@@ -133,6 +155,26 @@ static bool is_echo_of_own_delay(const struct comparison *periods, const struct 
 	return own_delay_s(periods, stall) >= OWN_DELAY_SHARE * gained_s ||
 	       (time_for_requests(model, stall->threads, periods->during) < SPARE_TIME &&
 		time_for_requests(model, stall->threads, periods->before) >= SPARE_TIME);
+}
+
+/* A program's work for each call falls as they come faster, so a larger total proves nothing. */
+static bool calls_are_as_quick(const struct comparison *periods, const struct stall *stall)
+{
+	const struct rate *before = &stall->before, *during = &stall->during;
+
+	if (!before->count || !during->count || host_of(periods->model, stall->threads[0])->sampled)
+		return false;
+	for (int i = 0; i < SNAG_TAILS; i++) {
+		if (during->tails[i] / during->count >
+		    LONGER_TAIL * before->tails[i] / before->count + LEAST_TAIL_SHARE)
+			return false;
+	}
+	return mean_s(during) < LONGER_CALL * mean_s(before);
+}
+
+static bool service_excuses(const struct comparison *periods, const struct stall *stall)
+{
+	return calls_are_as_quick(periods, stall) || is_echo_of_own_delay(periods, stall);
 }
 
 static void blame_peer(const struct model *model, struct finding *finding)
@@ -198,7 +240,7 @@ const struct cause service_cause = {
 	.describe = service_describe,
 	.weigh_holders = service_weigh_holders,
 	.conclude = service_conclude,
-	.excuses = is_echo_of_own_delay,
+	.excuses = service_excuses,
 };
 
 const struct cause pipe_cause = {

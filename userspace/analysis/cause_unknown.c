@@ -18,6 +18,8 @@ static char *unknown_describe(const struct comparison *periods, const struct sta
 		return xstrdup(model->resources[stall->resource].label);
 	if (kind == SNAG_KIND_STOPPED)
 		return xstrdup("the end of a stop (a signal, debugger or freezer)");
+	if (kind == SNAG_KIND_TIMER)
+		return xstrdup("the end of its own sleep");
 	if (kind == SNAG_KIND_CHILD)
 		return xstrdup("a child process");
 	return format("something of kind '%s'", kind_words.words[kind]);

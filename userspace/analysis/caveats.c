@@ -4,8 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "event_loops.h"
+#include "hangs.h"
+#include "roles.h"
 #include "store/words.h"
+#include "upstreams.h"
+
+/* Recordings on two hosts never start and stop quite together. */
+#define WHOLE_COVERAGE 0.75
 
 /* Each follows a count. */
 static const char *const meanings[SNAG_NR_LOSSES] = {
@@ -68,7 +73,37 @@ static char *runtime_caveat(const struct model *model)
 	return NULL;
 }
 
-static char *host_caveat(const struct model *model, const struct host *host)
+static char *standby_caveat(const struct model *model)
+{
+	AUTO_FREE const struct spell **last = last_waits(model, all_ticks(model));
+
+	for_each_thread_id(thread, model) {
+		AUTO_FREE char *label = NULL;
+
+		if (!last[thread] || !is_target(model, &model->threads[thread]) ||
+		    !is_standby(model, &model->series[last[thread]->series]))
+			continue;
+		label = thread_label(model, thread, false);
+		return format(
+			"%s still waits for the lock on %s; it was taken for a standby, "
+			"since requests were being served",
+			label,
+			model->resources[key_of(model, last[thread]->series)->resource].label);
+	}
+	return NULL;
+}
+
+static char *coverage_caveat(const struct model *model, const struct host *host)
+{
+	double share = length_s(model, host->ticks) / length_s(model, all_ticks(model));
+
+	if (share >= WHOLE_COVERAGE)
+		return NULL;
+	return format("the recording of %s covers only %.0f%% of that of %s", host->name,
+		      100 * share, model->hosts->name);
+}
+
+static char *clock_caveat(const struct model *model, const struct host *host)
 {
 	if (host == model->hosts || fabs(host->clock_ahead_s) < model->ticks->span_s)
 		return NULL;
@@ -98,8 +133,11 @@ char **list_caveats(const struct model *model)
 			       "wait times and shares are estimates, and brief processes are missed"));
 	add_caveat(&caveats, upstream_caveat(model));
 	add_caveat(&caveats, runtime_caveat(model));
-	arr_each(host, model->hosts)
-		add_caveat(&caveats, host_caveat(model, host));
+	add_caveat(&caveats, standby_caveat(model));
+	arr_each(host, model->hosts) {
+		add_caveat(&caveats, clock_caveat(model, host));
+		add_caveat(&caveats, coverage_caveat(model, host));
+	}
 	hm_each(loss, model->losses)
 		arrput(caveats,
 		       format("%.0f %s (%s)", loss->count, meaning_of(loss->key), loss->key));

@@ -24,16 +24,17 @@ static int lasting_length(const struct model *model, uint32_t id)
 	return 0;
 }
 
-/* Threads of two recordings are matched by their pools, and CPU holders by their names. */
+/* Threads of two recordings are matched by their pools and jobs, and CPU holders by their names. */
 static uint32_t *classify(const struct model *model, struct class_entry **known)
 {
 	uint32_t *classes = per_series(model, uint32_t);
 
 	for_each_series(id, model) {
 		const struct series_key *key = key_of(model, id);
+		const struct thread *thread = &model->threads[key->thread];
 		AUTO_FREE char *name = format(
-			"%s\n%s\n%u %u %u %d\n%.*s\n%s", process_of(model, key->thread)->name,
-			model->pools[model->threads[key->thread].pool], key->type, key->kind,
+			"%s\n%s\n%u %u %u %u %u %d\n%.*s\n%s", process_of(model, key->thread)->name,
+			model->pools[thread->pool], thread->role, thread->job, key->type, key->kind,
 			key->op, model->series[id].is_stall, lasting_length(model, key->resource),
 			model->resources[key->resource].label,
 			key->type == SERIES_CPU ? process_of(model, key->peer)->name : "");

@@ -2,13 +2,14 @@
 #include "diagnosis.h"
 
 #include "caveats.h"
+#include "doubts.h"
 #include "explain.h"
 #include "hangs.h"
 #include "roles.h"
 #include "standing.h"
 
-/* Of the first third's work. With less in another, an unseen upstream may be the reason. */
-#define WORK_DROP 0.5
+/* Explaining one takes a pass over the whole recording. */
+#define MAX_PERIODS 20
 
 static bool overlap(struct tick_range a, struct tick_range b)
 {
@@ -51,27 +52,43 @@ static void explain_periods(struct diagnosis *diagnosis, const struct periods *p
 			    const struct model *normal, const struct indicator *indicator)
 {
 	struct baseline baseline = { normal, periods->baseline };
+	ptrdiff_t count = arrlen(periods->slow);
 
-	arr_each(window, periods->slow) {
+	if (count > MAX_PERIODS) {
+		sort_periods(diagnosis->model, periods->slow);
+		arrput(diagnosis->caveats,
+		       format("only the %d worst of %td slow periods were looked into; --window picks another",
+			      MAX_PERIODS, count));
+	}
+	for (ptrdiff_t i = 0; i < count && i < MAX_PERIODS; i++) {
 		struct comparison comparison =
-			compare_periods(diagnosis->model, &baseline, *window);
+			compare_periods(diagnosis->model, &baseline, periods->slow[i]);
 
 		add_findings(diagnosis, explain_change(&comparison, indicator));
 		comparison_free(&comparison);
 	}
 }
 
+static bool has_findings(const struct diagnosis *diagnosis)
+{
+	return diagnosis->findings || diagnosis->unexplained;
+}
+
+static const char *why_no_baseline(const struct period_choice *choice)
+{
+	if (choice->other)
+		return "the baseline recording has no interval to compare with";
+	if (choice->window)
+		return "the window leaves no normal interval to compare it with";
+	return "there are too few intervals to compare a slow period with a normal one; record for longer";
+}
+
 static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_choice *choice)
 {
 	struct periods periods = find_periods(diagnosis->model, choice);
 
-	if (!periods.baseline && choice->other)
-		diagnosis->shortfall = "the baseline recording has no interval to compare with";
-	else if (!periods.baseline && choice->window)
-		diagnosis->shortfall = "the window leaves no normal interval to compare it with";
-	else if (!periods.baseline)
-		diagnosis->shortfall =
-			"there are too few intervals to compare a slow period with a normal one; record for longer";
+	if (!periods.baseline && !diagnosis->shortfall)
+		diagnosis->shortfall = xstrdup(why_no_baseline(choice));
 	explain_periods(diagnosis, &periods, choice->other ?: diagnosis->model, NULL);
 	if (periods.spikes && !periods.slow)
 		arrput(diagnosis->caveats,
@@ -80,20 +97,39 @@ static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_
 	periods_free(&periods);
 }
 
-/* False if it covers too few intervals. Frees its values. */
+/* False if it covers too few intervals. */
 static bool diagnose_by_indicator(struct diagnosis *diagnosis, const struct period_choice *choice,
-				  struct indicator indicator)
+				  struct indicator *indicator)
 {
-	struct periods periods = { 0 };
-	bool is_enough;
+	struct periods periods = indicator_periods(diagnosis->model, indicator, choice);
+	bool is_enough = periods.baseline;
 
-	if (indicator.values)
-		periods = indicator_periods(diagnosis->model, &indicator, choice);
-	is_enough = periods.baseline;
-	explain_periods(diagnosis, &periods, diagnosis->model, &indicator);
+	explain_periods(diagnosis, &periods, diagnosis->model, indicator);
 	periods_free(&periods);
-	free(indicator.values);
 	return is_enough;
+}
+
+/* A load generator may report nothing just while the service is stuck. */
+static void diagnose_holes(struct diagnosis *diagnosis, const struct period_choice *choice,
+			   const struct indicator *indicator)
+{
+	size_t holes = indicator_holes(indicator, diagnosis->examined);
+	struct periods periods;
+
+	if (holes < MIN_SLOW_TICKS)
+		return;
+	arrput(diagnosis->caveats,
+	       format("%s has no value for %zu of the %u intervals, which were judged by their stalls",
+		      indicator->name, holes, diagnosis->examined.end - diagnosis->examined.first));
+	periods = find_periods(diagnosis->model, choice);
+	for (ptrdiff_t i = arrlen(periods.slow); i--;) {
+		struct tick_range ticks = periods.slow[i];
+
+		if (2 * indicator_holes(indicator, ticks) <= ticks.end - ticks.first)
+			arrdel(periods.slow, i);
+	}
+	explain_periods(diagnosis, &periods, choice->other ?: diagnosis->model, NULL);
+	periods_free(&periods);
 }
 
 static void diagnose_by_kpi(struct diagnosis *diagnosis, const struct period_choice *choice,
@@ -108,71 +144,84 @@ static void diagnose_by_kpi(struct diagnosis *diagnosis, const struct period_cho
 		       format("%s was taken for a %s; a header such as 'latency' or 'tps' settles that",
 			      indicator.name,
 			      indicator.sense == KPI_LATENCY ? "latency" : "throughput"));
-	if (!diagnose_by_indicator(diagnosis, choice, indicator))
-		diagnosis->shortfall = "the KPI covers too few of the recording's intervals";
+	if (!diagnose_by_indicator(diagnosis, choice, &indicator))
+		diagnosis->shortfall =
+			xstrdup("the KPI covers too few of the recording's intervals");
+	diagnose_holes(diagnosis, choice, &indicator);
+	free(indicator.values);
 }
 
-static bool has_findings(const struct diagnosis *diagnosis)
+static void diagnose_by_responses(struct diagnosis *diagnosis, const struct period_choice *choice)
 {
-	return diagnosis->findings || diagnosis->unexplained;
+	struct indicator indicator = indicator_of_responses(diagnosis->model);
+
+	if (indicator.values)
+		diagnose_by_indicator(diagnosis, choice, &indicator);
+	free(indicator.values);
 }
 
-static bool work_dropped(const struct model *model)
+static void diagnose_by_sleeps(struct diagnosis *diagnosis, const struct period_choice *choice,
+			       struct model *model, struct model *good_day)
 {
-	uint32_t third = arrlenu(model->ticks) / 3;
-	double first = 0;
-	bool dropped = false;
+	struct periods periods;
 
-	for (uint32_t i = 0; third && i < 3; i++) {
-		struct comparison part = compare_periods(
-			model, NULL, (struct tick_range){ i * third, (i + 1) * third });
-
-		first = i ? first : part.pace.work;
-		dropped |= part.pace.work < WORK_DROP * first;
-		comparison_free(&part);
-	}
-	return dropped;
+	if (!mark_handler_sleeps(model))
+		return;
+	if (good_day)
+		mark_handler_sleeps(good_day);
+	periods = find_periods(model, choice);
+	explain_periods(diagnosis, &periods, good_day ?: model, NULL);
+	periods_free(&periods);
 }
 
 /* With no slow period, it may have been slow throughout, or in a way that its stalls do not show. */
 static void look_further(struct diagnosis *diagnosis, const struct period_choice *choice,
-			 bool has_kpi)
+			 struct model *model, const struct diagnosis_options *options)
 {
-	const struct model *model = diagnosis->model;
-
-	if (!has_kpi)
-		diagnose_by_indicator(diagnosis, choice, indicator_of_responses(model));
-	if (!has_findings(diagnosis) && !choice->other && !choice->baseline)
+	if (!choice->other && !choice->baseline)
 		add_findings(diagnosis,
 			     find_standing(model, diagnosis->examined, &diagnosis->ordinary));
-	if (has_kpi || choice->window)
+	if (options->kpi)
 		return;
-	if (is_wholly_parked(model))
-		diagnosis->shortfall =
-			"every thread slept on a futex throughout, as idle and deadlocked ones both do; take stack traces";
-	else if (blind_event_loop(model) && work_dropped(model))
-		diagnosis->shortfall =
-			"an event loop's work dropped, as under less load and with a slow upstream alike; record with --syscalls";
+	if (!has_findings(diagnosis))
+		diagnose_by_sleeps(diagnosis, choice, model, options->good_day);
+	if (!choice->window)
+		diagnosis->shortfall = doubt_idleness(model);
 }
 
 static void find_all(struct diagnosis *diagnosis, const struct period_choice *choice,
-		     const struct kpi *kpi)
+		     struct model *model, const struct diagnosis_options *options)
 {
+	const struct kpi *kpi = options->kpi;
+
 	add_findings(diagnosis, find_hangs(diagnosis->model, diagnosis->examined));
 	if (kpi)
 		diagnose_by_kpi(diagnosis, choice, kpi);
 	if (!kpi || (choice->other && !has_findings(diagnosis)))
 		diagnose_by_stalls(diagnosis, choice);
+	if (!has_findings(diagnosis) && !diagnosis->shortfall && !kpi)
+		diagnose_by_responses(diagnosis, choice);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall)
-		look_further(diagnosis, choice, kpi);
+		look_further(diagnosis, choice, model, options);
 	sort_findings(diagnosis->findings);
 	sort_findings(diagnosis->unexplained);
-	if (has_findings(diagnosis))
+	if (has_findings(diagnosis)) {
+		free(diagnosis->shortfall);
 		diagnosis->shortfall = NULL;
+	}
 	if (diagnosis->findings)
 		diagnosis->status = STATUS_DEGRADED;
 	else if (!diagnosis->shortfall)
 		diagnosis->status = diagnosis->unexplained ? STATUS_UNEXPLAINED : STATUS_HEALTHY;
+}
+
+static bool has_target(const struct model *model)
+{
+	for_each_thread_id(thread, model) {
+		if (model->threads[thread].role == SNAG_ROLE_TARGET)
+			return true;
+	}
+	return false;
 }
 
 int diagnose(struct model *model, const struct diagnosis_options *options,
@@ -184,8 +233,10 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 					options->window.text ? &window : NULL };
 
 	*diagnosis = (struct diagnosis){ .model = model, .status = STATUS_INSUFFICIENT };
-	if (!model->ticks) {
-		diagnosis->shortfall = "the recording is empty";
+	if (!model->ticks || !has_target(model)) {
+		diagnosis->shortfall = xstrdup(model->ticks ?
+						       "the recording has no thread of its target" :
+						       "the recording is empty");
 		return 0;
 	}
 	if ((choice.baseline && resolve_range(model, &options->baseline, &baseline)) ||
@@ -198,7 +249,10 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	arr_each(thread, model->threads)
 		diagnosis->threads_on_path += thread->on_path;
 	diagnosis->caveats = list_caveats(model);
-	find_all(diagnosis, &choice, options->kpi);
+	if (options->good_day)
+		diagnosis->shortfall = doubt_good_day(model, options->good_day);
+	if (!diagnosis->shortfall)
+		find_all(diagnosis, &choice, model, options);
 	return 0;
 }
 
@@ -214,4 +268,5 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	arrfree(diagnosis->unexplained);
 	arrfree(diagnosis->caveats);
 	free(diagnosis->ordinary);
+	free(diagnosis->shortfall);
 }

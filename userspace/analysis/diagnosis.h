@@ -18,7 +18,7 @@ struct diagnosis_options {
 struct diagnosis {
 	const struct model *model;
 	enum status status;
-	const char *shortfall; /* why the data is insufficient */
+	char *shortfall; /* why the data is insufficient */
 	struct tick_range examined;
 	int threads_on_path;
 	char *ordinary; /* a line on a healthy service's largest wait, or NULL */

@@ -5,13 +5,12 @@
 
 #include "explain.h"
 #include "path.h"
+#include "purpose.h"
 #include "roles.h"
 
-#define MIN_HANG_S 2.0
 #define MAX_CYCLE 64
 
-/* For each thread, the wait in which it spent all the last ticks, or NULL. */
-static const struct spell **last_waits(const struct model *model, struct tick_range ticks)
+const struct spell **last_waits(const struct model *model, struct tick_range ticks)
 {
 	const struct spell **last = per_thread(model, const struct spell *);
 
@@ -27,6 +26,25 @@ static const struct spell **last_waits(const struct model *model, struct tick_ra
 	return last;
 }
 
+bool is_standby(const struct model *model, const struct series *series)
+{
+	const struct series_key *key = &series->key;
+	const struct thread *thread = &model->threads[key->thread];
+
+	return key->kind == SNAG_KIND_FILELOCK && model->serves && !thread->on_path &&
+	       model->resources[key->resource].stuck_waiters == 1 &&
+	       !is_target(model, &model->threads[key->peer]);
+}
+
+/* A mutex whose owner has exited has no holder. Nor has a musl condition, with its one waiter. */
+static bool is_held(const struct model *model, const struct series_key *key)
+{
+	const struct resource *lock = &model->resources[key->resource];
+
+	return key->peer ||
+	       (looks_like_mutex(key) && (lock->has_symbol || lock->stuck_waiters > 1));
+}
+
 /* Only waits that are never idleness. A thread may read a socket or a condition for ever. */
 static bool is_stuck(const struct model *model, const struct spell **last, uint32_t thread)
 {
@@ -35,7 +53,8 @@ static bool is_stuck(const struct model *model, const struct spell **last, uint3
 	if (!key || !is_target(model, &model->threads[thread]) || key->kind == SNAG_KIND_CHILD)
 		return false;
 	if (key->op == SNAG_OP_LOCK && key->state == SNAG_STATE_SLEEP)
-		return key->peer;
+		return is_held(model, key) &&
+		       !is_standby(model, &model->series[last[thread]->series]);
 	return key->state != SNAG_STATE_SLEEP || key->op == SNAG_OP_WRITE ||
 	       key->kind == SNAG_KIND_STOPPED;
 }
@@ -167,20 +186,4 @@ struct finding *find_hangs(const struct model *model, struct tick_range ticks)
 		}
 	}
 	return any ? explain_hangs(model, last, stuck, ticks) : NULL;
-}
-
-bool is_wholly_parked(const struct model *model)
-{
-	AUTO_FREE const struct spell **last = last_waits(model, all_ticks(model));
-	int parked = 0;
-
-	for_each_thread_id(thread, model) {
-		if (!is_target(model, &model->threads[thread]))
-			continue;
-		if (!last[thread] || last[thread]->ticks.first > 1 ||
-		    key_of(model, last[thread]->series)->kind != SNAG_KIND_FUTEX)
-			return false;
-		parked++;
-	}
-	return parked > 1;
 }

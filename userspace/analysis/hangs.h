@@ -5,9 +5,13 @@
 
 #include "finding.h"
 
+#define MIN_HANG_S 2.0
+
 /* An array. */
 struct finding *find_hangs(const struct model *model, struct tick_range ticks);
-/* Whether every thread of the target slept on futexes throughout: idle, or deadlocked. */
-bool is_wholly_parked(const struct model *model);
+/* For each thread, the wait in which it spent all the last ticks, or NULL. */
+const struct spell **last_waits(const struct model *model, struct tick_range ticks);
+/* Whether a wait is that of a spare worker, which takes over when another process lets go. */
+bool is_standby(const struct model *model, const struct series *series);
 
 #endif

@@ -249,6 +249,14 @@ static bool stalls(struct evidence *evidence, const struct series *series)
 	return wait_purpose(evidence->model, key) == PURPOSE_STALL;
 }
 
+static bool is_usual_rest(struct evidence *evidence, const struct series *series)
+{
+	const struct use *use = use_of(evidence, series->key.thread, &series->key);
+
+	return use && !series->is_stall && use->woken * evidence->length_s >= REPEATED &&
+	       use->time_woken >= IDLE_SHARE;
+}
+
 void mark_stalls(struct model *model, const struct rate *rates)
 {
 	AUTO_FREE struct habits *habits = per_thread(model, struct habits);
@@ -260,7 +268,9 @@ void mark_stalls(struct model *model, const struct rate *rates)
 	gather_wakers(&evidence, rates);
 	gather_beginnings(&evidence);
 	gather_queues(&evidence);
-	hm_each(series, model->series)
+	hm_each(series, model->series) {
 		series->is_stall = stalls(&evidence, series);
+		series->is_usual_rest = is_usual_rest(&evidence, series);
+	}
 	hmfree(evidence.uses);
 }

@@ -11,8 +11,9 @@
 #define RESPONSE_SLOWDOWN 3
 /* The user's own figure is evidence enough for a shorter period. */
 #define MIN_KPI_TICKS 2
-#define CALM_QUANTILE 0.25
 #define TELLING_CORRELATION 0.3
+/* Of the usual work. With less, a latency of zero says that no request was done. */
+#define NEXT_TO_NO_WORK 0.25
 /* For a throughput of zero. */
 #define WORST_SLOWDOWN 100
 
@@ -86,26 +87,51 @@ double indicator_correlation(const struct model *model, const struct indicator *
 }
 
 /* By how it moves with the stalls; failing that, the rarer excursion is the bad one. */
-static enum kpi_sense guess_sense(const struct model *model, const struct indicator *indicator)
+static enum kpi_sense guess_sense(const struct model *model, const struct indicator *indicator,
+				  const struct pace *paces)
 {
-	AUTO_FREE double *stalled = stalled_shares(model);
+	AUTO_FREE double *stalled = per_tick(model, double);
 	AUTO_ARRAY double *values = badness_in(model, indicator, NULL);
-	double r = indicator_correlation(model, indicator, stalled);
+	double r;
 
+	for (size_t i = 0; i < arrlenu(model->ticks); i++)
+		stalled[i] = paces[i].stall / ((paces[i].stall + paces[i].work) ?: 1);
+	r = indicator_correlation(model, indicator, stalled);
 	if (fabs(r) < TELLING_CORRELATION)
 		r = mean_of(values) - quantile_of(values, 0.5);
 	return r < 0 ? KPI_THROUGHPUT : KPI_LATENCY;
 }
 
+/* Load generators print 0 when nothing came back, and also when it took under their unit. */
+static void drop_empty_latencies(const struct model *model, const struct pace *paces,
+				 double *values)
+{
+	AUTO_ARRAY double *work = NULL;
+	double usual;
+
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		if (values[i] > 0)
+			arrput(work, paces[i].work);
+	}
+	usual = quantile_of(work, 0.5);
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		if (values[i] == 0 && paces[i].work < NEXT_TO_NO_WORK * usual)
+			values[i] = NAN;
+	}
+}
+
 struct indicator indicator_of_kpi(const struct model *model, const struct kpi *kpi)
 {
+	AUTO_FREE struct pace *paces = pace_by_tick(model);
 	struct indicator indicator = { .name = kpi->name ?: "the KPI",
 				       .values = values_by_tick(model, kpi),
 				       .sense = kpi->sense,
 				       .sense_is_guessed = kpi->sense == KPI_UNKNOWN };
 
 	if (indicator.sense_is_guessed)
-		indicator.sense = guess_sense(model, &indicator);
+		indicator.sense = guess_sense(model, &indicator, paces);
+	if (indicator.sense == KPI_LATENCY)
+		drop_empty_latencies(model, paces, indicator.values);
 	indicator.slowdown = indicator.sense == KPI_LATENCY ? LATENCY_SLOWDOWN :
 							      THROUGHPUT_SLOWDOWN;
 	return indicator;
@@ -156,6 +182,15 @@ double indicator_mean(const struct indicator *indicator, struct tick_range ticks
 			arrput(values, indicator->values[i]);
 	}
 	return values ? mean_of(values) : NAN;
+}
+
+size_t indicator_holes(const struct indicator *indicator, struct tick_range ticks)
+{
+	size_t holes = 0;
+
+	for (uint32_t i = ticks.first; i < ticks.end; i++)
+		holes += isnan(indicator->values[i]) != 0;
+	return holes;
 }
 
 static struct tick_range *slow_runs(const struct model *model, struct indicator *indicator,

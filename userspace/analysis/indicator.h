@@ -23,6 +23,8 @@ struct indicator indicator_of_responses(const struct model *model);
 struct periods indicator_periods(const struct model *model, struct indicator *indicator,
 				 const struct period_choice *choice);
 double indicator_mean(const struct indicator *indicator, struct tick_range ticks);
+/* How many of the ticks have no value. */
+size_t indicator_holes(const struct indicator *indicator, struct tick_range ticks);
 /* How many times worse than usual a value is. */
 double indicator_slowdown(const struct indicator *indicator, double value);
 /* Of its badness with a figure for each tick. */

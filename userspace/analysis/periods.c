@@ -17,8 +17,6 @@
  */
 #define COMPARABLE_WORK 0.25
 #define REAL_WORK 0.01
-/* The first guess at normal. A recording may be slow for all but this share of its ticks. */
-#define CALM_QUANTILE 0.125
 #define REFINEMENTS 3
 /* The last tick is cut short by the recording's end, and may be too brief to judge. */
 #define MIN_SPAN_SHARE 0.4
@@ -95,15 +93,44 @@ static struct beat *measure(const struct model *model)
 	return beats;
 }
 
-double *stalled_shares(const struct model *model)
+struct pace *pace_by_tick(const struct model *model)
 {
 	AUTO_ARRAY struct beat *beats = measure(model);
-	double *shares = per_tick(model, double);
+	struct pace *paces = per_tick(model, struct pace);
 
 	arr_each(beat, beats)
-		shares[beat - beats] =
-			beat->pace.stall / (beat->pace.stall + beat->pace.work + NO_WORK);
-	return shares;
+		paces[beat - beats] = beat->pace;
+	return paces;
+}
+
+struct weighed_period {
+	struct tick_range ticks;
+	double stall;
+};
+
+static int by_stall(const void *a, const void *b)
+{
+	double left = ((const struct weighed_period *)a)->stall;
+	double right = ((const struct weighed_period *)b)->stall;
+
+	return (left < right) - (left > right);
+}
+
+void sort_periods(const struct model *model, struct tick_range *slow)
+{
+	AUTO_FREE struct pace *paces = pace_by_tick(model);
+	AUTO_ARRAY struct weighed_period *weighed = NULL;
+
+	arr_each(ticks, slow) {
+		struct weighed_period period = { *ticks, 0 };
+
+		for (uint32_t i = ticks->first; i < ticks->end; i++)
+			period.stall += paces[i].stall;
+		arrput(weighed, period);
+	}
+	arr_sort(weighed, by_stall);
+	arr_each(period, weighed)
+		slow[period - weighed] = period->ticks;
 }
 
 static struct normal normal_of(const struct beat *beats, const bool *ticks, double fraction)
@@ -201,6 +228,7 @@ static bool find_both(const struct model *model, const struct beat *beats, struc
 		search(model, beats, &normal, periods);
 		if (flag_baseline(beats, periods->slow, periods->baseline) < MIN_BASELINE_TICKS) {
 			arrfree(periods->slow);
+			periods->spikes = 0;
 			flag_baseline(beats, NULL, periods->baseline);
 		}
 	}

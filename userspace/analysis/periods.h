@@ -14,6 +14,8 @@
 /* Shorter spikes are everywhere, and two ticks may be the halves of one. */
 #define MIN_SLOW_TICKS 3
 #define MIN_BASELINE_TICKS 2
+/* The first guess at normal. A recording may be slow for all but this share of its ticks. */
+#define CALM_QUANTILE 0.125
 /* A slow tick stands out from the usual by this many times the noise. */
 #define NOISE_MARGIN 2.5
 
@@ -36,7 +38,8 @@ void periods_free(struct periods *periods);
 double material_slowdown(double load);
 /* The runs of at least `least` flagged ticks, bridging short gaps. An array. */
 struct tick_range *runs_of(const struct model *model, const bool *slow, size_t least);
-/* The share of the path's busy time that was stalled, for each tick. */
-double *stalled_shares(const struct model *model);
+struct pace *pace_by_tick(const struct model *model);
+/* Puts those with the most stalled time first. */
+void sort_periods(const struct model *model, struct tick_range *slow);
 
 #endif

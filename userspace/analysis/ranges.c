@@ -8,8 +8,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-#define DAY_S 86400.0
-
 static bool parse_moment(const char *text, double otherwise, struct moment *moment)
 {
 	struct tm clock = { 0 };

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "roles.h"
 
-#include "event_loops.h"
+#include "bursts.h"
 #include "idleness.h"
 #include "purpose.h"
+#include "upstreams.h"
 
 /* Of a CPU. A thread that is this busy is at work, however seldom it sleeps. */
 #define BUSY_SHARE 0.02
@@ -86,29 +87,29 @@ static void assign_jobs(struct model *model, const struct rate *rates)
 	mark_turn_takers(model, rates);
 }
 
-struct activity {
+struct busyness {
 	double busy; /* running or stalled */
 	double wakeups; /* by anything but a timer */
 	double sleeps;
 };
 
-static struct activity activity_of(const struct model *model, const struct rate *rates,
+static struct busyness busyness_of(const struct model *model, const struct rate *rates,
 				   const struct thread *thread)
 {
-	struct activity activity = { 0 };
+	struct busyness busyness = { 0 };
 
 	arr_each(id, thread->series) {
 		const struct series *series = &model->series[*id];
 
 		if (series->key.type == SERIES_RUN || series->is_stall)
-			activity.busy += rates[*id].amount;
+			busyness.busy += rates[*id].amount;
 		if (series->key.type != SERIES_WAIT)
 			continue;
-		activity.sleeps += rates[*id].count;
+		busyness.sleeps += rates[*id].count;
 		if (series->key.how != SNAG_HOW_TIMER)
-			activity.wakeups += rates[*id].count;
+			busyness.wakeups += rates[*id].count;
 	}
-	return activity;
+	return busyness;
 }
 
 bool is_target(const struct model *model, const struct thread *thread)
@@ -120,16 +121,16 @@ bool is_target(const struct model *model, const struct thread *thread)
 /* False if they are too quiet to be the point of the target, like a batch job's status port. */
 static bool mark_entry_threads(struct model *model, const struct rate *rates)
 {
-	struct activity all = { 0 };
+	struct busyness all = { 0 };
 
 	arr_each(thread, model->threads) {
-		struct activity activity = activity_of(model, rates, thread);
+		struct busyness busyness = busyness_of(model, rates, thread);
 
 		if (!is_target(model, thread) || !thread->job)
 			continue;
 		thread->on_path = true;
-		all.busy += activity.busy;
-		all.wakeups += activity.wakeups;
+		all.busy += busyness.busy;
+		all.wakeups += busyness.wakeups;
 	}
 	return all.busy >= BUSY_SHARE || all.wakeups >= ACTIVE_PER_S;
 }
@@ -137,10 +138,10 @@ static bool mark_entry_threads(struct model *model, const struct rate *rates)
 static void mark_busy_threads(struct model *model, const struct rate *rates)
 {
 	arr_each(thread, model->threads) {
-		struct activity activity = activity_of(model, rates, thread);
+		struct busyness busyness = busyness_of(model, rates, thread);
 
 		if (is_target(model, thread) &&
-		    (activity.busy >= BUSY_SHARE || activity.sleeps >= ACTIVE_PER_S))
+		    (busyness.busy >= BUSY_SHARE || busyness.sleeps >= ACTIVE_PER_S))
 			thread->on_path = true;
 	}
 }
@@ -207,10 +208,22 @@ static bool mark_downstream(struct model *model, const struct rate *rates)
 	return grew;
 }
 
+static void count_stuck_waiters(struct model *model)
+{
+	arr_each(spell, model->spells) {
+		const struct series_key *key = key_of(model, spell->series);
+
+		if (key->type == SERIES_WAIT && key->resource &&
+		    spell->ticks.end == arrlenu(model->ticks))
+			model->resources[key->resource].stuck_waiters++;
+	}
+}
+
 void assign_roles(struct model *model)
 {
 	AUTO_FREE struct rate *rates = rates_over(model, NULL);
 
+	count_stuck_waiters(model);
 	assign_jobs(model, rates);
 	mark_stalls(model, rates);
 	mark_upstream_waits(model, rates);
@@ -224,4 +237,18 @@ void assign_roles(struct model *model)
 	/* Running is all that a batch job is meant to do. */
 	if (model->serves)
 		mark_bursts(model, rates);
+}
+
+bool mark_handler_sleeps(struct model *model)
+{
+	bool any = false;
+
+	hm_each(series, model->series) {
+		const struct thread *thread = &model->threads[series->key.thread];
+
+		if (series->key.type == SERIES_WAIT && series->key.kind == SNAG_KIND_TIMER &&
+		    thread->on_path && thread->job == JOB_CONNECTION)
+			any = series->is_stall = true;
+	}
+	return any;
 }

@@ -42,7 +42,8 @@ static bool is_bottleneck(const struct comparison *periods, const struct stall *
 	    stall->during.count * length_s(periods->model, periods->window) <
 		    (double)arrlen(stall->threads) * REPEATED)
 		return false;
-	if (is_peer && !has_requests(periods->model, finding->path->thread))
+	if (is_peer && key_of(periods->model, stall->series[0])->op != SNAG_OP_WRITE &&
+	    !has_requests(periods->model, finding->path->thread))
 		return false;
 	return share_of_life(periods, stall) >= LIFE_SHARE &&
 	       each_s >= (is_peer ? LONG_CALL_S : LONG_WAIT_S);

@@ -8,6 +8,7 @@
 
 #define NS_PER_MS 1000000LL
 #define NS_PER_S 1000000000LL
+#define DAY_S 86400.0
 
 int64_t monotonic_ns(void);
 int64_t boot_ns(void);

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "headers.h"
 #include "values.h"
 
-#define DAY_S 86400.0
 /* Spreadsheets count days from 30 December 1899. */
 #define EPOCH_IN_SPREADSHEET_DAYS 25569
 /* A stopwatch's first reading, as opposed to a clock's. */

@@ -99,7 +99,7 @@ static double end_s(const struct model *model)
 	return arrlast(model->ticks).start_s + arrlast(model->ticks).span_s;
 }
 
-static struct traffic traffic_of(const struct model *model, const bool *sockets, double step_s)
+static struct traffic requests_on(const struct model *model, const bool *sockets, double step_s)
 {
 	int steps = (int)fmin(fmax(end_s(model) / step_s, 0), MAX_STEPS);
 	struct traffic traffic = { xcalloc(steps + 1, sizeof(double)),
@@ -138,8 +138,8 @@ static double align(const struct model *client, const struct model *server, cons
 {
 	double by_clock_s = wall_time_s(server, 0, false) - wall_time_s(client, 0, false);
 	double step_s = fmax(client->ticks->span_s, fmax(end_s(client), end_s(server)) / MAX_STEPS);
-	struct traffic calling = traffic_of(client, link->calling, step_s);
-	struct traffic serving = traffic_of(server, link->serving, step_s);
+	struct traffic calling = requests_on(client, link->calling, step_s);
+	struct traffic serving = requests_on(server, link->serving, step_s);
 	double best = GOOD_FIT, clocks_fit = 0, shift_s = by_clock_s;
 
 	for (int shift = -serving.steps; shift < calling.steps; shift++) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "loader.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/assets.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "join.h"
 #include "rows.h"
@@ -61,7 +63,7 @@ static bool take_facts(void *context, sqlite3_stmt *row)
 	source->start_wall_s = seconds(row, 3);
 	source->hostname = sql_text(row, 4) ?: xstrdup(source->recording->name);
 	source->has_exchanges = number(row, 5);
-	return true;
+	return fabs((double)source->utc_offset_s) < DAY_S;
 }
 
 static bool take_tick(void *context, sqlite3_stmt *row)

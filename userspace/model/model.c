@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#define DAY_S 86400
+#include "base/clock.h"
 
 void model_init(struct model *model)
 {

@@ -87,6 +87,7 @@ struct resource {
 	bool wakes_loops; /* of such a socket: its server is known, and ends event loops' sleeps */
 	uint32_t object; /* itself, or the other futex word of its condition variable or rwlock */
 	bool has_symbol, has_holder; /* of a lock */
+	int stuck_waiters; /* when the recording ended; see analysis/roles.h */
 	uint32_t disk, mount; /* of a file or a wait site */
 	uint32_t *bases; /* of a stacked disk */
 	bool is_remote; /* of a mount */
@@ -122,6 +123,7 @@ struct series {
 	bool keeps_client; /* the thread's client was seen to be connected meanwhile */
 	/* See analysis/roles.h. */
 	bool is_stall;
+	bool is_usual_rest; /* the thread has waited there for work time and again */
 	uint32_t upstream; /* what an event loop's wait was really for */
 };
 

@@ -18,6 +18,12 @@ static char *clock_time(const struct model *model, uint32_t tick, bool at_end)
 	return format("%02d:%02d:%02d", s / 3600, s / 60 % 60, s % 60);
 }
 
+/* Enough for three significant digits, of which %g would write a thousand as 1e+03. */
+static int digits(double figure)
+{
+	return isfinite(figure) && figure >= 100 ? (int)log10(figure + 1) + 1 : 3;
+}
+
 static void append_tail(char **line, const struct hop *hop)
 {
 	static const char *const bounds[SNAG_TAILS] = { "1 ms", "10 ms", "100 ms", "1 s" };
@@ -25,8 +31,9 @@ static void append_tail(char **line, const struct hop *hop)
 	for (int i = SNAG_TAILS; i--;) {
 		if (hop->during.tails[i] >=
 		    fmax(TAIL_GROWTH * hop->before.tails[i], LEAST_TAIL_PER_S)) {
-			append(line, "; %.3g waits a second took over %s, up from %.3g",
-			       hop->during.tails[i], bounds[i], hop->before.tails[i]);
+			append(line, "; waits of over %s rose to %.*g a second, from %.*g",
+			       bounds[i], digits(hop->during.tails[i]), hop->during.tails[i],
+			       digits(hop->before.tails[i]), hop->before.tails[i]);
 			return;
 		}
 	}
@@ -35,19 +42,20 @@ static void append_tail(char **line, const struct hop *hop)
 static void print_hop(const struct hop *hop, enum pattern pattern)
 {
 	const struct rate *before = &hop->before, *during = &hop->during;
+	double each_ms = 1e3 * mean_s(during), usual_ms = 1e3 * mean_s(before);
 	AUTO_FREE char *line = format("  %s %s %s", hop->who, hop->verb, hop->resource);
 
 	if (pattern < PATTERN_HANG)
 		append(&line, " for %.0f ms/s", 1e3 * during->amount);
 	if (pattern == PATTERN_STANDING && hop->is_counted && during->count)
-		append(&line, ", %.3g ms at a time", 1e3 * mean_s(during));
+		append(&line, ", %.*g ms at a time", digits(each_ms), each_ms);
 	if (pattern == PATTERN_CHANGE) {
 		append(&line, ", %s from %.0f ms/s",
 		       during->amount >= before->amount ? "up" : "down", 1e3 * before->amount);
 		if (hop->is_counted && during->amount < CLEAR_RISE * before->amount &&
-		    mean_s(during) > mean_s(before))
-			append(&line, "; each wait took %.3g ms, up from %.3g ms",
-			       1e3 * mean_s(during), 1e3 * mean_s(before));
+		    each_ms > usual_ms)
+			append(&line, "; each wait took %.*g ms, up from %.*g ms", digits(each_ms),
+			       each_ms, digits(usual_ms), usual_ms);
 		append_tail(&line, hop);
 	}
 	print_line("%s", line);
@@ -131,7 +139,8 @@ static void print_finding(const struct model *model, const struct finding *findi
 
 	print_heading(model, finding);
 	if (indication->name)
-		print_line("  %s went from %.4g to %.4g%s", indication->name, indication->usual,
+		print_line("  %s went from %.*g to %.*g%s", indication->name,
+			   digits(indication->usual), indication->usual, digits(indication->during),
 			   indication->during,
 			   finding->path ? "" :
 					   ", and no wait that the kernel can see grew with it");

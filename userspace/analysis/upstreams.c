@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "event_loops.h"
+#include "upstreams.h"
 
-#include <math.h>
+#include <sys/param.h>
 
+#include "hangs.h"
+#include "idleness.h"
 #include "model/services.h"
-
-/* Of a pool's threads, in some tick. */
-#define SATURATED_SHARE 0.8
-/* Of the busiest pool's turns. One with fewer, such as a compiler's, is not what requests wait for. */
-#define MAIN_SHARE 0.2
 
 /* Of one client's socket. */
 struct calls {
@@ -87,70 +84,30 @@ uint32_t unseen_upstream(const struct model *model, uint32_t thread)
 	return 0;
 }
 
-struct crew_key {
-	uint32_t pool, job;
+struct answers {
+	double count;
+	struct tick_range ticks; /* up to the last of them */
 };
 
-/* The lasting threads on the path that have one name and one job. */
-struct crew {
-	struct crew_key key;
-	int members;
-	double turns;
-	uint32_t *bursts;
-};
-
-static bool was_ever_saturated(const struct model *model, const struct crew *crew)
+uint32_t silent_upstream(const struct model *model)
 {
-	AUTO_FREE bool *flags = flag_series(model, crew->bursts);
-	AUTO_FREE struct rate *by_tick = rates_by_tick(model, flags);
+	AUTO_FREE struct answers *answers = per_resource(model, struct answers);
 
-	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
-		if (by_tick[i].amount >= SATURATED_SHARE * crew->members)
-			return true;
-	}
-	return false;
-}
+	arr_each(sample, model->samples) {
+		const struct series *series = &model->series[sample->series];
+		struct answers *from = &answers[series->upstream];
 
-static struct crew *gather_crews(const struct model *model, const struct rate *rates)
-{
-	struct crew *crews = NULL;
-
-	arr_each(thread, model->threads) {
-		struct crew_key key = { thread->pool, thread->job };
-		struct crew *crew;
-
-		if (!thread->on_path ||
-		    2 * (thread->life.end - thread->life.first) < arrlen(model->ticks))
-			continue;
-		crew = hm_entry(crews, key);
-		crew->members++;
-		arr_each(id, thread->series) {
-			if (key_of(model, *id)->type == SERIES_BURST)
-				arrput(crew->bursts, *id);
-			else if (key_of(model, *id)->type == SERIES_WAIT &&
-				 !model->series[*id].is_stall &&
-				 key_of(model, *id)->how != SNAG_HOW_TIMER)
-				crew->turns += rates[*id].count;
+		if (series->is_stall && model->threads[series->key.thread].on_path) {
+			from->count += sample->count;
+			from->ticks.end = MAX(from->ticks.end, sample->tick + 1);
 		}
 	}
-	return crews;
-}
+	for (uint32_t i = 1; i < arrlenu(model->resources); i++) {
+		struct tick_range silence = { answers[i].ticks.end, arrlenu(model->ticks) };
 
-void mark_bursts(struct model *model, const struct rate *rates)
-{
-	struct crew *crews = gather_crews(model, rates);
-	double most = 0;
-
-	hm_each(crew, crews)
-		most = fmax(most, crew->turns);
-	hm_each(crew, crews) {
-		bool keeps_others_waiting = crew->key.job == JOB_MULTIPLEX ||
-					    (crew->bursts && crew->turns >= MAIN_SHARE * most &&
-					     was_ever_saturated(model, crew));
-
-		arr_each(id, crew->bursts)
-			model->series[*id].is_stall = keeps_others_waiting;
-		arrfree(crew->bursts);
+		if (answers[i].count > ACTIVE_PER_S * length_s(model, answers[i].ticks) &&
+		    length_s(model, silence) >= MIN_HANG_S)
+			return i;
 	}
-	hmfree(crews);
+	return 0;
 }

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Running without a break is a stall where others need the thread, or the whole of its pool. */
+#ifndef SNAG_ANALYSIS_BURSTS_H
+#define SNAG_ANALYSIS_BURSTS_H
+
+#include "sums.h"
+
+void mark_bursts(struct model *model, const struct rate *rates);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An event loop's requests that await an upstream's response, which are no sleeps of its own. */
+#ifndef SNAG_ANALYSIS_UPSTREAMS_H
+#define SNAG_ANALYSIS_UPSTREAMS_H
+
+#include "sums.h"
+
+void mark_upstream_waits(struct model *model, const struct rate *rates);
+/* An upstream whose delay the recording cannot show, or 0. */
+uint32_t unseen_upstream(const struct model *model, uint32_t thread);
+/* One that kept waking an event loop on the path, and had stopped when the recording ended. */
+uint32_t silent_upstream(const struct model *model);
+
+#endif
