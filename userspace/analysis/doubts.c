@@ -104,7 +104,7 @@ static char *doubt_callers(const struct model *model)
 
 static char *doubt_upstreams(const struct model *model)
 {
-	uint32_t silent = silent_upstream(model);
+	uint32_t silent = find_silence(model).upstream;
 
 	if (silent)
 		return format("%s stopped answering an event loop, as a hung upstream and one that "

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/statistics.h"
+#include "upstreams.h"
 
 #define MATERIAL_SLOWDOWN 1.4
 /* Queues grow faster than the load well within capacity, so more is asked of a busier tick. */
@@ -79,6 +80,7 @@ static struct beat *measure(const struct model *model)
 			      *stall = part_by_tick(model, PART_STALL);
 	AUTO_FREE struct rate *burst = part_by_tick(model, PART_BURST),
 			      *wait = part_by_tick(model, PART_WAIT);
+	struct tick_range silence = find_silence(model).ticks;
 	struct beat *beats = NULL;
 
 	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
@@ -90,6 +92,9 @@ static struct beat *measure(const struct model *model)
 		arrput(beats, beat);
 	}
 	mark_comparable(beats);
+	/* Its stalls are unseen then, which would make all the time before look slow. */
+	for (uint32_t i = silence.first; i < silence.end; i++)
+		beats[i].comparable = false;
 	return beats;
 }
 

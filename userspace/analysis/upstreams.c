@@ -89,7 +89,7 @@ struct answers {
 	struct tick_range ticks; /* up to the last of them */
 };
 
-uint32_t silent_upstream(const struct model *model)
+struct silence find_silence(const struct model *model)
 {
 	AUTO_FREE struct answers *answers = per_resource(model, struct answers);
 
@@ -107,7 +107,7 @@ uint32_t silent_upstream(const struct model *model)
 
 		if (answers[i].count > ACTIVE_PER_S * length_s(model, answers[i].ticks) &&
 		    length_s(model, silence) >= MIN_HANG_S)
-			return i;
+			return (struct silence){ i, silence };
 	}
-	return 0;
+	return (struct silence){ 0 };
 }

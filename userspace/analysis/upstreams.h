@@ -8,7 +8,13 @@
 void mark_upstream_waits(struct model *model, const struct rate *rates);
 /* An upstream whose delay the recording cannot show, or 0. */
 uint32_t unseen_upstream(const struct model *model, uint32_t thread);
-/* One that kept waking an event loop on the path, and had stopped when the recording ended. */
-uint32_t silent_upstream(const struct model *model);
+
+/* An upstream that kept waking an event loop on the path, and then did not until the end. */
+struct silence {
+	uint32_t upstream; /* or 0, with no ticks */
+	struct tick_range ticks;
+};
+
+struct silence find_silence(const struct model *model);
 
 #endif
