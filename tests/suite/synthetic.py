@@ -61,7 +61,8 @@ class Synthetic:
     def thread(self, pid, tid, comm, run_ms=0, queue_ms=0, role="target", kernel=False,
                alive=None, system_ms=0, burst_ms=0):
         thread = self.add("threads", None, pid, tid, comm, tid, word("role", role), kernel)
-        for tick, run, queue, system, burst in self.each_tick(run_ms, queue_ms, system_ms, burst_ms):
+        figures = run_ms, queue_ms, system_ms, burst_ms
+        for tick, run, queue, system, burst in self.each_tick(*figures):
             if role != "bystander" and (alive is None or tick - 1 in alive):
                 self.add("state_rows", tick, thread, ns(run), ns(queue), ns(1000 - run - queue), 0,
                          0, ns(system), ns(burst))

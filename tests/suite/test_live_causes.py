@@ -50,7 +50,8 @@ class IdleRing(Recorded):
             self.skipTest("this kernel lacks io_uring")
         for path in files.values():
             self.assertEqual(value(path, "SELECT group_concat(DISTINCT state) FROM waits "
-                                         "WHERE tid = ? AND kind = 'io_uring'", truth["tid"]), "sleep")
+                                         "WHERE tid = ? AND kind = 'io_uring'", truth["tid"]),
+                             "sleep")
             self.assertNotIn("disk", [each["cause"]
                                       for each in snag_json("diagnose", path)["findings"]])
 

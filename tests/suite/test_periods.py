@@ -52,8 +52,8 @@ class Incidents(Shop):
     def test_noise_is_no_incident_and_no_shortfall(self):
         noise = [0, 310, 20, 250, 190, 330, 140, 280, 90, 360, 210, 10, 300, 170, 260, 120, 340,
                  230, 60, 290]
-        self.made.wait(self.server(), "socket", self.made.resource("socket", "10.0.0.2:1", "client"),
-                       noise.__getitem__, op="read")
+        peer = self.made.resource("socket", "10.0.0.2:1", "client")
+        self.made.wait(self.server(), "socket", peer, noise.__getitem__, op="read")
         self.assert_status("healthy")
 
     def test_of_very_many_only_the_worst_are_told(self):
@@ -261,7 +261,9 @@ class Kpi(Shop):
                          ({"from": 3, "to": 6}, 100, 40))
 
     def test_ranks_by_what_the_users_felt(self):
-        queue_ms = lambda tick: 600 if 3 <= tick < 8 else 200 if 14 <= tick < 17 else 4  # noqa: E731
+        def queue_ms(tick):
+            return 600 if 3 <= tick < 8 else 200 if 14 <= tick < 17 else 4
+
         self.contended(queue_ms)
         flags = self.kpi("time,p99\n", lambda tick: {600: 20, 200: 900, 4: 10}[queue_ms(tick)])
         self.assertEqual([each["window"]["from"] for each in self.verdict(*flags)["findings"]],

@@ -13,8 +13,8 @@ class Verdicts(Shop):
             "Slow from 14:02:08 to 14:02:14: CPU contention (100% of the added delay)",
             "  shop (100) waited for CPU 3 for 610 ms/s, up from 4 ms/s",
             "  CPU 3 went to: backup.sh (200) 100%",
-            "  it came on at once and passed; effect size 1.00, p = 0.0003, over 6 slow and 14 normal "
-            "intervals",
+            "  it came on at once and passed; effect size 1.00, p = 0.0003, over 6 slow and 14 "
+            "normal intervals",
             "  Next: move or renice backup.sh, or widen shop's CPU affinity"])
 
     def test_cpu_contention_as_json(self):
@@ -100,8 +100,8 @@ class Verdicts(Shop):
         self.made.wait(backend, "socket", self.made.resource("socket", "10.0.0.2:5432", "server",
                                                              client="10.0.0.1:9"), 100, op="read")
         self.made.wait(self.server(run_ms=(80, 8), idle_ms=10), "socket",
-                       self.made.resource("socket", "10.0.0.2:5432", "client"), (900, 980), (100, 10),
-                       backend, "socket", "read")
+                       self.made.resource("socket", "10.0.0.2:5432", "client"), (900, 980),
+                       (100, 10), backend, "socket", "read")
         self.assert_finding("service", "10.0.0.2:5432", ["billing"])
 
     def test_service_on_another_host(self):

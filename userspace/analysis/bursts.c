@@ -41,7 +41,7 @@ static struct crew *gather_crews(const struct model *model, const struct rate *r
 		struct crew *crew;
 
 		if (!thread->on_path ||
-		    2 * (thread->life.end - thread->life.first) < arrlen(model->ticks))
+		    2 * (size_t)(thread->life.end - thread->life.first) < arrlenu(model->ticks))
 			continue;
 		crew = hm_entry(crews, key);
 		crew->members++;

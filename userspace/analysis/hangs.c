@@ -102,7 +102,7 @@ static void name_deadlock(const struct comparison *periods, const struct spell *
 
 	arr_each(thread, cycle)
 		add_link(periods, last[*thread]->series, &deadlock);
-	if (!cycle || !finding->cause || arrlen(deadlock.path) != arrlen(cycle)) {
+	if (!deadlock.path || !finding->cause || arrlen(deadlock.path) != arrlen(cycle)) {
 		finding_free(&deadlock);
 		return;
 	}

@@ -49,9 +49,10 @@ static double *values_by_tick(const struct model *model, const struct kpi *kpi)
 				  at;
 		if (count)
 			values[i] = sum / count;
+		else if (kpi->points && fabs(nearest->time_s - middle_s) <= gap_s)
+			values[i] = nearest->value;
 		else
-			values[i] = fabs(nearest->time_s - middle_s) <= gap_s ? nearest->value :
-										NAN;
+			values[i] = NAN;
 	}
 	return values;
 }

@@ -93,8 +93,8 @@ static struct beat *measure(const struct model *model)
 	}
 	mark_comparable(beats);
 	/* Its stalls are unseen then, which would make all the time before look slow. */
-	for (uint32_t i = silence.first; i < silence.end; i++)
-		beats[i].comparable = false;
+	arr_each(beat, beats)
+		beat->comparable &= beat - beats < silence.first || !silence.end;
 	return beats;
 }
 

@@ -11,13 +11,17 @@
 
 static void *lock_whole(void *path)
 {
-	must(flock(must(open(path, O_RDWR | O_CREAT, 0600)), LOCK_EX));
+	int fd = must(open(path, O_RDWR | O_CREAT, 0600));
+
+	must(flock(fd, LOCK_EX));
 	return NULL;
 }
 
 static void *lock_range(void *path)
 {
-	must(lockf(must(open(path, O_RDWR | O_CREAT, 0600)), F_LOCK, 0));
+	int fd = must(open(path, O_RDWR | O_CREAT, 0600));
+
+	must(lockf(fd, F_LOCK, 0));
 	return NULL;
 }
 
