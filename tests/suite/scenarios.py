@@ -43,7 +43,7 @@ class Stage(Case):
         server = self.server("shop", "lock")
         if load:
             self.load(server, 4, 20)
-        return Scenario(server, server, "lock", "futex 0x", "compactor")
+        return Scenario(server, server, "lock", "futex table_lock (0x", "compactor")
 
     def service(self):
         backend = self.server("billing", "nap", cpu=-1)

@@ -40,6 +40,16 @@ class Targets(Case):
             self.assertNotIn(stranger.pid, pids_in(path))
             self.assertEqual(named(path, new_child), "sleep")
 
+    def test_ctrl_c_while_the_file_is_being_finished(self):
+        path = self.scratch() / "out"
+        recorder = self.start(SNAG, "record", "--backend", BACKENDS[0], "-p", self.idler().pid,
+                              "-o", path, stderr=subprocess.PIPE)
+        self.await_recording(recorder)
+        while recorder.poll() is None:
+            recorder.send_signal(signal.SIGINT)
+        self.assertEqual((recorder.returncode, recorder.stderr.read()),
+                         (0, f"snag: wrote {path}\n"))
+
     def test_name(self):
         name = f"idle-{os.getpid()}"
         wanted = {self.idler(name).pid, self.idler(name).pid}

@@ -104,6 +104,13 @@ class Verdicts(Shop):
                        (100, 10), backend, "socket", "read")
         self.assert_finding("service", "10.0.0.2:5432", ["billing"])
 
+    def test_stray_waker_of_a_remote_service_is_no_culprit(self):
+        server, peer = self.server(), self.made.resource("socket", "10.0.0.2:5432", "client")
+        self.made.wait(server, "socket", peer, (50, 700), how="socket", op="read")
+        self.made.wait(server, "socket", peer, (0, 60), 2, self.made.thread(7, 7, "other"),
+                       "socket", "read")
+        self.assert_finding("service", "10.0.0.2:5432", [])
+
     def test_service_on_another_host(self):
         self.calls(None)
         self.assert_finding("service", "10.0.0.2:5432", [])

@@ -19,6 +19,8 @@
 #define LONGER_CALL 1.3
 #define LONGER_TAIL 3
 #define LEAST_TAIL_SHARE 0.005
+/* Of the delay. With this much that no thread ended, the few that seem to have are strays. */
+#define FROM_AFAR 0.7
 /* A process that answers has at least this weight, however idle it looks. */
 #define TOKEN_WEIGHT 1e-6
 
@@ -38,6 +40,15 @@ static char *service_describe(const struct comparison *periods, const struct sta
 
 	return format("%s%s", socket->side == SNAG_SIDE_SERVER ? "the clients of " : "",
 		      socket->label);
+}
+
+/* A queueing discipline may release a packet from afar during anyone's send, who then seems its sender. */
+static void weigh_senders(const struct comparison *periods, const struct stall *stall,
+			  double *weights)
+{
+	weigh_wakers(periods, stall, weights);
+	if (weights[0] > FROM_AFAR * stall->added)
+		memset(weights, 0, arrlenu(periods->model->threads) * sizeof(*weights));
 }
 
 /* Flags the processes that ended the waits or, if none did, that answer at the address. */
@@ -109,7 +120,7 @@ static void service_weigh_holders(const struct comparison *periods, const struct
 	const struct model *model = periods->model;
 	AUTO_FREE bool *servers = NULL;
 
-	weigh_wakers(periods, stall, weights);
+	weigh_senders(periods, stall, weights);
 	if (model->resources[stall->resource].side != SNAG_SIDE_CLIENT)
 		return;
 	servers = servers_of(model, stall, weights);
@@ -204,7 +215,7 @@ static void service_conclude(const struct comparison *periods, const struct stal
 	AUTO_FREE bool *servers = NULL;
 
 	finding_name(finding, "service", "a slow service");
-	weigh_wakers(periods, stall, wakers);
+	weigh_senders(periods, stall, wakers);
 	servers = servers_of(model, stall, wakers);
 	if (finding->culprits || !answered_in_time(periods, stall, servers)) {
 		blame_peer(model, finding);

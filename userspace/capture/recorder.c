@@ -325,6 +325,7 @@ struct recording *record(const struct record_options *options)
 		recording = record_with_backend(&recorder);
 		recorder.backend->ops->close(recorder.backend);
 	}
-	release_signals(&recorder);
+	if (!options->is_last)
+		release_signals(&recorder);
 	return recording;
 }

@@ -14,6 +14,7 @@ struct record_options {
 	int64_t interval_ns;
 	const char *path; /* NULL for a recording that is not kept */
 	bool replace;
+	bool is_last; /* only closing the file is left, which no late signal may cut short */
 	bool stdout_is_taken; /* a COMMAND then writes to stderr */
 };
 

@@ -3,6 +3,7 @@
 
 static enum outcome run(const struct options *options)
 {
+	struct record_options wanted = options->record;
 	struct recording *recording;
 
 	if (options->operands)
@@ -12,7 +13,8 @@ static enum outcome run(const struct options *options)
 		return misuse(&record_command, "no target is given, such as -p PID");
 	if (!options->record.path)
 		return misuse(&record_command, "no output is given with -o FILE");
-	recording = record(&options->record);
+	wanted.is_last = true;
+	recording = record(&wanted);
 	if (!recording || recording_close(recording))
 		return FAILED;
 	say("wrote %s", options->record.path);
