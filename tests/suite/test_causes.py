@@ -63,6 +63,11 @@ class Memory(Shop):
         self.limit()
         self.assert_finding("memory", "memory in cgroup /shop.service", [])
 
+    def test_limit_that_was_met_just_before_the_slowdown(self):
+        self.made.wait(self.server(), "fault", None, (0, 700), state="iowait", how="device")
+        self.limit(lambda tick: 50 * (tick == SLOW[0] - 1))
+        self.assert_finding("memory", "memory in cgroup /shop.service", [])
+
     def test_compaction_is_not_the_programs_own_work(self):
         self.loop(run_ms=(100, 900), burst_ms=(0, 800), system_ms=(20, 820), idle_ms=(900, 100))
         self.made.pressure(self.made.resource("memory", "compaction"), (0, 30))

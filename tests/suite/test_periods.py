@@ -36,6 +36,24 @@ class Incidents(Shop):
         self.assertEqual(self.both(range(5, 10), range(5, 10)),
                          [("rsync", 5, 10, True), ("gzip", 5, 10, True)])
 
+    def test_rush_to_catch_up_does_not_hide_the_stall_before_it(self):
+        self.begin(ticks=24)
+        held, rush = range(10, 19), range(19, 24)
+        holder = self.made.thread(100, 110, "compactor")
+        for tid in range(100, 104):
+            queue_ms = within(rush, 700, 10)
+            worker = self.server(tid, 1, queue_ms=queue_ms,
+                                 run_ms=lambda tick: 1 if tick in held else 60)
+            self.made.queued(worker, self.cpu, worker, queue_ms)
+            self.made.wait(worker, "futex", self.futex, within(held, 980, 1), 1, holder, op="lock")
+        self.assertEqual(self.assert_finding("lock", "futex 0x1000", ["compactor"])["window"],
+                         {"from": 10, "to": 19})
+
+    def test_few_looks_of_the_sampler_are_no_incident(self):
+        self.made.add("meta", "sampled", 1)
+        self.made.wait(self.server(), "disk", None, within(range(8, 12), 200, 0), 1, state="iowait")
+        self.assert_status("healthy")
+
     def test_gradual_onset(self):
         self.begin(ticks=60)
         self.contended(lambda tick: 4 + 12 * tick)

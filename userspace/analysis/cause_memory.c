@@ -6,6 +6,7 @@
 
 /* A cgroup whose page cache turns over meets its limit all day, so only a rise tells. */
 #define PRESSURE_GROWTH 2
+#define LEAD_TICKS 2
 #define MOSTLY 0.5
 
 static const char *const memory_sites[] = {
@@ -14,7 +15,16 @@ static const char *const memory_sites[] = {
 };
 static const char *const address_space_sites[] = { "rwsem", "down_read", "lock_mm", NULL };
 
-/* In events or in ticks that had any, since the first squeeze may come just before the slowdown. */
+/* A squeeze may come just before the slowdown, which lasts while the pages are read back. */
+static bool began_with(struct tick_range window, const struct samples *pressure)
+{
+	for_each_sample(walk, pressure)
+		return walk.sample.tick && walk.sample.tick + LEAD_TICKS >= window.first &&
+		       walk.sample.tick < window.end;
+	return false;
+}
+
+/* In events, or in ticks that had any. */
 static bool is_more_frequent(const struct rate *before, const struct rate *during)
 {
 	return during->count >= PRESSURE_GROWTH * before->count ||
@@ -26,7 +36,7 @@ static uint32_t pressure_on(const struct comparison *periods, uint32_t thread, c
 {
 	const struct model *model = periods->model;
 	const struct process *process = process_of(model, thread);
-	double most = 0;
+	double most = -1;
 	uint32_t found = 0;
 
 	arr_each(id, model->threads->series) {
@@ -34,7 +44,8 @@ static uint32_t pressure_on(const struct comparison *periods, uint32_t thread, c
 		double events = periods->during[*id].count;
 
 		if (key->type == SERIES_PRESSURE && events > most &&
-		    is_more_frequent(&periods->before[*id], &periods->during[*id]) &&
+		    ((events && is_more_frequent(&periods->before[*id], &periods->during[*id])) ||
+		     began_with(periods->window, &model->series[*id].samples)) &&
 		    resource_is(model, key->resource, type) &&
 		    model->resources[key->resource].host == process->host &&
 		    (set_has(process->cgroups, key->resource) ||

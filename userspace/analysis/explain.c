@@ -20,6 +20,8 @@
 /* A few ticks cannot reach significance, so a shift that leaves hardly any overlap passes too. */
 #define SIGNIFICANT 0.05
 #define CLEAR_EFFECT 0.9
+/* The sampler gives a wait all the time since its last look, so it takes some ten of those. */
+#define LEAST_SAMPLED_S 1.0
 /* A finding beside a delay of no known cause that is this much larger may be its side effect. */
 #define OVERSHADOWED 2
 /* Of its mean added delay. A cause was not at work in ticks with less. */
@@ -128,15 +130,18 @@ static double mean_in(const double *by_tick, uint32_t first, uint32_t end)
 	return sum / (end - first);
 }
 
-/* Incidents that follow each other closely make one period, of which each has its own part. */
+/*
+ * One period may hold several incidents, and the rush to catch up after one. Each
+ * has its own part, which is left long enough that a spike cannot pass for a period.
+ */
 static void trim_window(struct tick_range *window, const double *amounts, double usual)
 {
 	double present =
 		usual + ABSENT_SHARE * (mean_in(amounts, window->first, window->end) - usual);
 
-	while (window->end - window->first > 1 && amounts[window->first] < present)
+	while (window->end - window->first > MIN_SLOW_TICKS && amounts[window->first] < present)
 		window->first++;
-	while (window->end - window->first > 1 && amounts[window->end - 1] < present)
+	while (window->end - window->first > MIN_SLOW_TICKS && amounts[window->end - 1] < present)
 		window->end--;
 }
 
@@ -187,7 +192,7 @@ static void rank_by_indicator(const struct comparison *periods, const struct ind
 }
 
 static void describe_course(const struct comparison *periods, const struct indicator *indicator,
-			    bool has_company, struct finding *finding)
+			    struct finding *finding)
 {
 	const struct model *model = periods->model;
 	AUTO_FREE bool *flags = flag_series(model, finding->series),
@@ -196,8 +201,7 @@ static void describe_course(const struct comparison *periods, const struct indic
 	AUTO_ARRAY double *amounts = amounts_in(model, by_tick, ticks),
 			  *usual = usual_amounts(periods, finding->series);
 
-	if (has_company)
-		trim_window(&finding->window, amounts, mean_of(usual));
+	trim_window(&finding->window, amounts, mean_of(usual));
 	finding->is_gradual = is_gradual(finding->window, amounts, mean_of(usual));
 	finding->shift = test_finding(periods, finding->window, amounts, usual);
 	if (indicator)
@@ -210,6 +214,13 @@ static bool is_significant(const struct shift *shift, bool is_indicated)
 	       (is_indicated || shift->p <= SIGNIFICANT ? LEAST_EFFECT : CLEAR_EFFECT);
 }
 
+/* Run-queue time is not sampled. The rank must still be the time lost. */
+static bool is_sampling_fluke(const struct model *model, const struct finding *finding)
+{
+	return model->hosts->sampled && key_of(model, finding->series[0])->type == SERIES_WAIT &&
+	       finding->rank < LEAST_SAMPLED_S;
+}
+
 struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator)
 {
 	AUTO_FREE bool *series = stalls_of(periods->model, NULL);
@@ -217,12 +228,13 @@ struct finding *explain_change(const struct comparison *periods, const struct in
 	struct finding *findings = is_material(periods, total_added(stalls), indicator) ?
 					   follow_stalls(periods, stalls) :
 					   NULL;
-	bool has_company = arrlen(findings) > 1;
 
 	stalls_free(stalls);
 	for (ptrdiff_t i = arrlen(findings); i--;) {
-		describe_course(periods, indicator, has_company, &findings[i]);
-		if (!is_significant(&findings[i].shift, indicator)) {
+		bool is_fluke = is_sampling_fluke(periods->model, &findings[i]);
+
+		describe_course(periods, indicator, &findings[i]);
+		if (is_fluke || !is_significant(&findings[i].shift, indicator)) {
 			finding_free(&findings[i]);
 			arrdel(findings, i);
 		}

@@ -142,8 +142,12 @@ static void gather_beginnings(struct evidence *evidence)
 {
 	const struct model *model = evidence->model;
 
-	arr_each(sample, model->samples)
-		note_if_early(evidence, sample->series, sample->tick, sample->amount);
+	for_each_series(id, model) {
+		if (!is_unclear(model, key_of(model, id)))
+			continue;
+		for_each_sample(walk, &model->series[id].samples)
+			note_if_early(evidence, id, walk.sample.tick, walk.sample.amount);
+	}
 	arr_each(spell, model->spells)
 		note_if_early(evidence, spell->series, spell->ticks.first,
 			      model->ticks[spell->ticks.first].span_s);

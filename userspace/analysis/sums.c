@@ -26,6 +26,21 @@ static void divide_by_time(const struct model *model, const double *elapsed_s, s
 	}
 }
 
+static struct rate total_of(const struct samples *samples, const bool *ticks)
+{
+	struct rate total = { 0 };
+
+	for_each_sample(walk, samples) {
+		if (ticks && !ticks[walk.sample.tick])
+			continue;
+		total.amount += walk.sample.amount;
+		total.count += walk.sample.count;
+		for (int i = 0; i < SNAG_TAILS; i++)
+			total.tails[i] += walk.sample.tails[i];
+	}
+	return total;
+}
+
 struct rate *rates_over(const struct model *model, const bool *ticks)
 {
 	AUTO_FREE double *elapsed_s = per_tick(model, double);
@@ -33,16 +48,8 @@ struct rate *rates_over(const struct model *model, const bool *ticks)
 
 	for (size_t i = 0; i < arrlenu(model->ticks); i++)
 		elapsed_s[i + 1] = elapsed_s[i] + (!ticks || ticks[i] ? model->ticks[i].span_s : 0);
-	arr_each(sample, model->samples) {
-		if (ticks && !ticks[sample->tick])
-			continue;
-		rates[sample->series].amount += sample->amount;
-		rates[sample->series].count += sample->count;
-	}
-	arr_each(tail, model->tails) {
-		for (int i = 0; i < SNAG_TAILS && (!ticks || ticks[tail->tick]); i++)
-			rates[tail->series].tails[i] += tail->counts[i];
-	}
+	for_each_series(id, model)
+		rates[id] = total_of(&model->series[id].samples, ticks);
 	arr_each(spell, model->spells)
 		rates[spell->series].amount +=
 			elapsed_s[spell->ticks.end] - elapsed_s[spell->ticks.first];
@@ -60,11 +67,15 @@ struct rate *rates_by_tick(const struct model *model, const bool *series)
 	}
 	for (size_t i = 1; i < arrlenu(model->ticks); i++)
 		rates[i].amount += rates[i - 1].amount;
-	arr_each(sample, model->samples) {
-		if (!series[sample->series])
+	for_each_series(id, model) {
+		if (!series[id])
 			continue;
-		rates[sample->tick].amount += sample->amount / model->ticks[sample->tick].span_s;
-		rates[sample->tick].count += sample->count / model->ticks[sample->tick].span_s;
+		for_each_sample(walk, &model->series[id].samples) {
+			double span_s = model->ticks[walk.sample.tick].span_s;
+
+			rates[walk.sample.tick].amount += walk.sample.amount / span_s;
+			rates[walk.sample.tick].count += walk.sample.count / span_s;
+		}
 	}
 	return rates;
 }

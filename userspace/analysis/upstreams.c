@@ -93,13 +93,15 @@ struct silence find_silence(const struct model *model)
 {
 	AUTO_FREE struct answers *answers = per_resource(model, struct answers);
 
-	arr_each(sample, model->samples) {
-		const struct series *series = &model->series[sample->series];
+	hm_each(series, model->series) {
 		struct answers *from = &answers[series->upstream];
 
-		if (series->is_stall && model->threads[series->key.thread].on_path) {
-			from->count += sample->count;
-			from->ticks.end = MAX(from->ticks.end, sample->tick + 1);
+		if (!series->upstream || !series->is_stall ||
+		    !model->threads[series->key.thread].on_path)
+			continue;
+		for_each_sample(walk, &series->samples) {
+			from->count += walk.sample.count;
+			from->ticks.end = MAX(from->ticks.end, walk.sample.tick + 1);
 		}
 	}
 	for (uint32_t i = 1; i < arrlenu(model->resources); i++) {

@@ -114,7 +114,8 @@ static void move_series(const struct grafting *grafting)
 }
 
 /* Shares a sample among the ticks that its own overlaps. */
-static void move_sample(const struct grafting *grafting, const struct sample *sample)
+static void move_sample(const struct grafting *grafting, struct samples *to,
+			const struct sample *sample)
 {
 	const struct tick *own = &grafting->branch->ticks[sample->tick];
 	double from_s = own->start_s + grafting->shift_s, to_s = from_s + own->span_s;
@@ -126,10 +127,11 @@ static void move_sample(const struct grafting *grafting, const struct sample *sa
 		float share = (float)((fmin(to_s, tick->start_s + tick->span_s) -
 				       fmax(from_s, tick->start_s)) /
 				      own->span_s);
-		struct sample part = { grafting->series[sample->series], i, share * sample->amount,
-				       share * sample->count };
+		struct sample part = { .tick = i, share * sample->amount, share * sample->count };
 
-		arrput(trunk->samples, part);
+		for (int bucket = 0; bucket < SNAG_TAILS; bucket++)
+			part.tails[bucket] = share * sample->tails[bucket];
+		samples_add(to, &part);
 	}
 }
 
@@ -137,15 +139,10 @@ static void move_figures(const struct grafting *grafting)
 {
 	struct model *trunk = grafting->trunk, *branch = grafting->branch;
 
-	arr_each(sample, branch->samples)
-		move_sample(grafting, sample);
-	arr_each(tail, branch->tails) {
-		tail->series = grafting->series[tail->series];
-		tail->tick =
-			moved_range(grafting, (struct tick_range){ tail->tick, tail->tick + 1 })
-				.first;
-		if (tail->tick < arrlenu(trunk->ticks))
-			arrput(trunk->tails, *tail);
+	for_each_series(id, branch) {
+		for_each_sample(walk, &branch->series[id].samples)
+			move_sample(grafting, &trunk->series[grafting->series[id]].samples,
+				    &walk.sample);
 	}
 	arr_each(spell, branch->spells) {
 		struct spell same = { grafting->series[spell->series],

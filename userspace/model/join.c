@@ -106,12 +106,13 @@ static struct traffic requests_on(const struct model *model, const bool *sockets
 				   xcalloc(steps + 1, sizeof(double)), steps };
 	AUTO_FREE bool *wanted = per_series(model, bool);
 
-	for_each_series(id, model)
+	for_each_series(id, model) {
 		wanted[id] = counts_requests(model, key_of(model, id), sockets);
-	arr_each(sample, model->samples) {
-		if (wanted[sample->series])
-			spread(&traffic, step_s, &model->ticks[sample->tick], sample->count,
-			       sample->amount);
+		if (!wanted[id])
+			continue;
+		for_each_sample(walk, &model->series[id].samples)
+			spread(&traffic, step_s, &model->ticks[walk.sample.tick], walk.sample.count,
+			       walk.sample.amount);
 	}
 	arr_each(spell, model->spells) {
 		for (uint32_t i = spell->ticks.first; wanted[spell->series] && i < spell->ticks.end;

@@ -97,11 +97,13 @@ static int load_file(struct loader *loader, struct recording *recording)
 		{ "processes", take_process }, { "resources", take_resource },
 		{ "members", take_member },    { "volumes", take_volume },
 		{ "cgroups", take_cgroup },    { "holders", take_holder },
-		{ "losses", take_loss },       { "samples", take_sample },
+		{ "losses", take_loss },       { "states", take_states },
+		{ "samples", take_sample },
 	};
 	struct file_resource nothing = { 0 };
 	int err = 0;
 
+	loader->recent = xcalloc(RECENT_SERIES, sizeof(*loader->recent));
 	loader->first_tick = arrlenu(loader->model->ticks);
 	arrput(loader->threads, 0);
 	arrput(loader->resources, nothing);
@@ -112,6 +114,7 @@ static int load_file(struct loader *loader, struct recording *recording)
 	arrfree(loader->resources);
 	arrfree(loader->threads);
 	hmfree(loader->holders);
+	free(loader->recent);
 	return err;
 }
 

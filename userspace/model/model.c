@@ -33,6 +33,8 @@ void model_free(struct model *model)
 		arrfree(resource->upstreams);
 		arrfree(resource->bases);
 	}
+	hm_each(series, model->series)
+		samples_free(&series->samples);
 	arr_each(text, model->texts)
 		free(*text);
 	arrfree(model->ticks);
@@ -42,8 +44,6 @@ void model_free(struct model *model)
 	arrfree(model->pools);
 	arrfree(model->resources);
 	hmfree(model->series);
-	arrfree(model->samples);
-	arrfree(model->tails);
 	arrfree(model->spells);
 	shfree(model->losses);
 	arrfree(model->texts);

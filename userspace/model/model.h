@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #include "base/memory.h"
-#include "sensor/abi.h"
+#include "samples.h"
 
 struct tick {
 	double start_s;
@@ -120,23 +120,12 @@ struct series_key {
 
 struct series {
 	struct series_key key;
+	struct samples samples;
 	bool keeps_client; /* the thread's client was seen to be connected meanwhile */
 	/* See analysis/roles.h. */
 	bool is_stall;
 	bool is_usual_rest; /* the thread has waited there for work time and again */
 	uint32_t upstream; /* what an event loop's wait was really for */
-};
-
-/* Amounts of time are in seconds. */
-struct sample {
-	uint32_t series, tick;
-	float amount, count;
-};
-
-/* How many of a sample's waits took at least 1 ms, 10 ms, 100 ms and 1 s, if any did. */
-struct tail {
-	uint32_t series, tick;
-	float counts[SNAG_TAILS];
 };
 
 /* A series that took the whole of each tick. */
@@ -158,8 +147,6 @@ struct model {
 	const char **pools;
 	struct resource *resources;
 	struct series *series; /* a hash map, from which nothing is ever deleted */
-	struct sample *samples;
-	struct tail *tails;
 	struct spell *spells;
 	struct loss *losses; /* a hash map */
 	char **texts; /* all that the above point to */

@@ -30,15 +30,12 @@ UNION ALL
 SELECT thread, resource, -1, 0 FROM kept_waiting;
 -- name: losses
 SELECT reason, total(count) FROM loss_rows GROUP BY reason;
+-- name: states
+SELECT tick, thread, run_ns, runqueue_ns, system_ns, burst_ns FROM state_rows;
 
 -- Each row: first tick, last tick, type, thread, resource, peer, state, kind, op, how,
 -- amount, count and four tails. A NULL amount stands for the whole of each tick.
 -- name: samples
-SELECT tick, tick, 0, thread, 0, 0, 0, 0, 0, 0, run_ns, 0, 0, 0, 0, 0 FROM state_rows
-UNION ALL
-SELECT tick, tick, 1, thread, 0, 0, 0, 0, 0, 0, runqueue_ns, 0, 0, 0, 0, 0 FROM state_rows
-WHERE runqueue_ns
-UNION ALL
 SELECT tick, tick, 2, thread, resource, waker, state, kind, op, how, wait_ns, count,
 	over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
 UNION ALL
@@ -55,12 +52,6 @@ WHERE timed
 UNION ALL
 SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, periods, 0, 0, 0, 0
 FROM throttle_rows
-UNION ALL
-SELECT tick, tick, 7, thread, 0, 0, 0, 0, 0, 0, system_ns, 0, 0, 0, 0, 0 FROM state_rows
-WHERE system_ns
-UNION ALL
-SELECT tick, tick, 8, thread, 0, 0, 0, 0, 0, 0, burst_ns, 0, 0, 0, 0, 0 FROM state_rows
-WHERE burst_ns
 UNION ALL
 SELECT first_tick, ifnull(last_tick, (SELECT max(id) FROM ticks)), 8, thread,
 	0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0 FROM spells WHERE state = 0

@@ -20,6 +20,14 @@ struct holding_key {
 
 #define KEEPS_CLIENT (-1)
 
+/* A cache in front of the model's map, which is too slow for every row of a long recording. */
+#define RECENT_SERIES (1 << 16)
+
+struct recent_series {
+	struct series_key key;
+	uint32_t number; /* its index + 1 */
+};
+
 struct loader {
 	struct model *model;
 	struct identity *known; /* threads and resources, which several files may share */
@@ -36,6 +44,7 @@ struct loader {
 		struct holding_key key;
 		uint32_t value;
 	} * holders;
+	struct recent_series *recent;
 };
 
 static inline int64_t number(sqlite3_stmt *row, int column)
@@ -67,6 +76,7 @@ bool take_member(void *context, sqlite3_stmt *row);
 bool take_volume(void *context, sqlite3_stmt *row);
 bool take_cgroup(void *context, sqlite3_stmt *row);
 bool take_holder(void *context, sqlite3_stmt *row);
+bool take_states(void *context, sqlite3_stmt *row);
 bool take_sample(void *context, sqlite3_stmt *row);
 
 void group_pools(struct model *model);
