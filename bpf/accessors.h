@@ -34,6 +34,22 @@ SENSOR_FN __u64 env_current_ids(void)
 	return bpf_get_current_pid_tgid();
 }
 
+/* From Linux 5.15 on. The verifier drops whichever way is not taken. */
+SENSOR_FN bool env_knows_current(void)
+{
+	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs);
+}
+
+SENSOR_FN struct task_struct *env_known_current(void)
+{
+	return bpf_get_current_task_btf();
+}
+
+SENSOR_FN const void *env_known_regs(void)
+{
+	return (const void *)bpf_task_pt_regs(env_known_current());
+}
+
 SENSOR_FN void env_read(void *to, __u32 size, const void *from)
 {
 	bpf_probe_read_kernel(to, size, from);

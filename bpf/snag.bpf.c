@@ -19,6 +19,8 @@ typedef int snag_env; /* unused: each reader loads its own maps */
 /* Weak, or clang would leave the unused argument unset, which the verifier refuses. */
 #define SENSOR_UNIT __attribute__((noinline, weak))
 #define kread(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
+/* The verifier knows the types along the way, and has such a load give 0 if it faults. */
+#define kfollow(to, from) (*(to) = *(from))
 #define env_add(counter, n) __sync_fetch_and_add(counter, n)
 
 #include "accessors.h"
@@ -173,7 +175,7 @@ int on_sys_enter(__u64 *args)
 SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64 *args)
 {
-	return sensor_call_exit(ENV, args[0], args[1]);
+	return sensor_call_exit(ENV, args[1]);
 }
 
 SEC("iter/task")

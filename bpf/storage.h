@@ -13,6 +13,16 @@
 		__uint(value_size, sizeof(element)); \
 	} name SEC(".maps")
 
+/* Only a mappable array starts on a page, without which neighbours would share cache lines. */
+#define ALIGNED_ARRAY_MAP(name, element, count)      \
+	struct {                                     \
+		__uint(type, BPF_MAP_TYPE_ARRAY);    \
+		__uint(map_flags, BPF_F_MMAPABLE);   \
+		__uint(max_entries, count);          \
+		__uint(key_size, sizeof(__u32));     \
+		__uint(value_size, sizeof(element)); \
+	} name SEC(".maps")
+
 #define HASH_MAP(name, count)                    \
 	struct {                                 \
 		__uint(type, BPF_MAP_TYPE_HASH); \
@@ -24,25 +34,31 @@
 /* An array's elements take at least 8 bytes, so each holds four slot numbers. */
 #define NUMBERS_PER_ELEMENT 4
 
-ARRAY_MAP(slots, struct snag_slot, SNAG_MAX_THREADS);
+ALIGNED_ARRAY_MAP(slots, struct snag_slot, SNAG_MAX_THREADS);
 ARRAY_MAP(slot_numbers, __u64, SNAG_MAX_TID / NUMBERS_PER_ELEMENT);
-ARRAY_MAP(cpus, struct snag_cpu, 1); /* the loader sets the size */
+ALIGNED_ARRAY_MAP(cpus, struct snag_cpu, 1); /* the loader sets the size */
 ARRAY_MAP(name_cells, __u64, SNAG_NAME_CELLS);
 ARRAY_MAP(flights, struct snag_flight, SNAG_FLIGHT_CELLS);
 ARRAY_MAP(snapshots, union snag_snapshot, 1);
 ARRAY_MAP(asked_address, __u64, 1);
 /* The loader gives these their sizes if it attaches to system calls. */
-ARRAY_MAP(call_books, struct snag_call_book, 1);
+ALIGNED_ARRAY_MAP(call_books, struct snag_call_book, 1);
 ARRAY_MAP(open_exchanges, struct snag_exchange, 1);
 
 /*
  * BPF on 5.10 has no compare-and-swap, so inserting a tid here is what claims
- * it. Twice the size, so that it is the slots that run out, which is counted.
+ * it. A little larger, so that it is the slots that run out, which is counted.
  */
-HASH_MAP(claims, 2 * SNAG_MAX_THREADS);
+HASH_MAP(claims, SNAG_MAX_THREADS + 1024);
 
 /* The processes that the next walk enrols, and their roles. Pid 0 stands for all. */
-HASH_MAP(wanted, SNAG_MAX_THREADS);
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC); /* only the reader adds to it */
+	__uint(max_entries, SNAG_MAX_THREADS);
+	__type(key, __u32);
+	__type(value, __u32);
+} wanted SEC(".maps");
 
 /* The loader fills it. */
 struct {

@@ -74,6 +74,44 @@ static inline bool compat_read_kernel(void *to, const void *from, size_t size)
 #endif
 }
 
+#ifdef CONFIG_X86_64
+
+/* Above this lies the vsyscall page, on which a fault is handled like a user's. */
+#define COMPAT_LOADABLE_END (-16L << 20)
+
+#define COMPAT_LOAD(type, to, from)                                             \
+	do {                                                                    \
+		type word = 0;                                                  \
+                                                                                \
+		if ((long)(from) < COMPAT_LOADABLE_END)                         \
+			asm volatile("1: mov %1, %0\n2:\n" _ASM_EXTABLE(1b, 2b) \
+				     : "+r"(word)                               \
+				     : "m"(*(const type *)(from)));             \
+		__builtin_memcpy(to, &word, sizeof(word));                      \
+	} while (0)
+
+/* One instruction, which leaves a zero if it faults. False for any size but a word's. */
+static __always_inline bool compat_load_word(void *to, const void *from, size_t size)
+{
+	if (!__builtin_constant_p(size))
+		return false;
+	if (size == sizeof(u64))
+		COMPAT_LOAD(u64, to, from);
+	else if (size == sizeof(u32))
+		COMPAT_LOAD(u32, to, from);
+	else if (size == sizeof(u16))
+		COMPAT_LOAD(u16, to, from);
+	else
+		return false;
+	return true;
+}
+
+#else
+
+#define compat_load_word(to, from, size) false
+
+#endif
+
 static inline bool compat_read_user(void *to, unsigned long from, size_t size)
 {
 #ifdef SNAG_READ_USER__NOFAULT

@@ -107,7 +107,7 @@ static void on_sys_enter(void *session, struct pt_regs *regs, long number)
 
 static void on_sys_exit(void *session, struct pt_regs *regs, long result)
 {
-	WITHOUT_PREEMPTION(sensor_call_exit(session, (unsigned long)regs, result));
+	WITHOUT_PREEMPTION(sensor_call_exit(session, result));
 }
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */

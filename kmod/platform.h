@@ -19,6 +19,7 @@ typedef struct snag_session *snag_env;
 #define SENSOR_FN static inline
 #define SENSOR_UNIT static noinline __maybe_unused
 #define kread(to, from) env_read(to, sizeof(*(to)), (__force const void *)(from))
+#define kfollow(to, from) kread(to, from)
 #define env_rmb() smp_rmb()
 #define env_wmb() smp_wmb()
 #define env_mb() smp_mb()
@@ -147,9 +148,26 @@ SENSOR_FN __u64 env_current_ids(void)
 	return (__u64)current->tgid << 32 | current->pid;
 }
 
-/* Following a NULL pointer is routine here, and cheaper to notice than to fault on. */
-SENSOR_FN void env_read(void *to, __u32 size, const void *from)
+SENSOR_FN bool env_knows_current(void)
 {
+	return true;
+}
+
+SENSOR_FN struct task_struct *env_known_current(void)
+{
+	return current;
+}
+
+SENSOR_FN const void *env_known_regs(void)
+{
+	return task_pt_regs(current);
+}
+
+/* Following a NULL pointer is routine here, and cheaper to notice than to fault on. */
+static __always_inline void env_read(void *to, __u32 size, const void *from)
+{
+	if (compat_load_word(to, from, size))
+		return;
 	if (!compat_is_kernel_address(from) || !compat_read_kernel(to, from, size))
 		memset(to, 0, size);
 }

@@ -15,8 +15,8 @@
 #define SNAG_ABI_VERSION 2
 #endif
 
-#define SNAG_RING_BYTES (4U << 20)
-#define SNAG_MAX_THREADS 12288U
+#define SNAG_RING_BYTES (2U << 20)
+#define SNAG_MAX_THREADS 10752U
 #define SNAG_NAME_CELLS 32768U
 #define SNAG_SWEEP_BATCH 128U /* slots per command; their records fit the ring many times */
 #define SNAG_EXCHANGE_CELLS 16384U

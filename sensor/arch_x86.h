@@ -12,22 +12,30 @@
 
 /* The middle of struct pt_regs, whose layout ptrace has fixed for good. */
 struct snag_regs {
-	__u64 bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, cs;
+	__u64 bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip;
+	__u16 cs;
 };
 
+#define SNAG_REGS_IN_PLACE
+
 /* False for a thread that has never been in user space, such as io_uring's workers. */
+SENSOR_FN bool syscall_in(const struct snag_regs *regs, struct snag_syscall *call)
+{
+	call->nr = (__s32)regs->orig_ax;
+	call->compat = regs->cs == SNAG_USER32_CS;
+	call->arg[0] = call->compat ? (__u32)regs->bx : regs->di;
+	call->arg[1] = call->compat ? (__u32)regs->cx : regs->si;
+	call->arg[2] = call->compat ? (__u32)regs->dx : regs->dx;
+	call->arg[3] = call->compat ? (__u32)regs->si : regs->r10;
+	return regs->ip != 0;
+}
+
 SENSOR_FN bool saved_syscall(const void *pt_regs, struct snag_syscall *call)
 {
 	struct snag_regs regs;
 
 	env_read(&regs, sizeof(regs), (const char *)pt_regs + SNAG_REGS_OFFSET);
-	call->nr = (__s32)regs.orig_ax;
-	call->compat = (__u16)regs.cs == SNAG_USER32_CS;
-	call->arg[0] = call->compat ? (__u32)regs.bx : regs.di;
-	call->arg[1] = call->compat ? (__u32)regs.cx : regs.si;
-	call->arg[2] = call->compat ? (__u32)regs.dx : regs.dx;
-	call->arg[3] = call->compat ? (__u32)regs.si : regs.r10;
-	return regs.ip != 0;
+	return syscall_in(&regs, call);
 }
 
 static const struct snag_call snag_native_calls[SNAG_NR_CALLS] = {

@@ -7,6 +7,15 @@
 
 #include "call_table.h"
 
+SENSOR_FN bool current_syscall(struct snag_syscall *call)
+{
+#ifdef SNAG_REGS_IN_PLACE
+	if (env_knows_current())
+		return syscall_in(env_known_regs() + SNAG_REGS_OFFSET, call);
+#endif
+	return saved_syscall(task_user_regs(env_current()), call);
+}
+
 /*
  * Sets the object and address of the futex that a call names; of a vector, the
  * first. That lies in user memory, which only the current thread can read.

@@ -197,7 +197,8 @@ SENSOR_UNIT int identify_end(snag_env env, __u32 tid, __u32 fd, __u32 is_current
 	struct snag_slot *slot = slot_of(env, tid);
 
 	if (slot)
-		fd_identify(env, slot_task(slot), &naming, slot_end(slot, is_current, other));
+		file_identify(env, is_current ? current_file(fd) : task_file(slot_task(slot), fd),
+			      slot->self.pid, &naming, slot_end(slot, is_current, other));
 	return 0;
 }
 
@@ -269,7 +270,9 @@ SENSOR_FN void classify_sleep(snag_env env, struct snag_slot *slot, struct task_
 		key->kind = SNAG_KIND_STOPPED;
 	} else if (state != SNAG_STATE_SLEEP && (flags & PF_MEMALLOC)) {
 		key->kind = SNAG_KIND_RECLAIM;
-	} else if (!(flags & PF_KTHREAD) && saved_syscall(task_user_regs(task), &sleeper.syscall)) {
+	} else if (!(flags & PF_KTHREAD) &&
+		   (is_current ? current_syscall(&sleeper.syscall) :
+				 saved_syscall(task_user_regs(task), &sleeper.syscall))) {
 		union snag_packed_call packed;
 
 		packed.word = look_up_call((__u32)sleeper.syscall.nr, sleeper.syscall.compat);

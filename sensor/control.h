@@ -148,7 +148,7 @@ SENSOR_UNIT int describe_fd(snag_env env, __u32 tid, __u32 fd)
 
 	sensor_clear(&key);
 	if (slot)
-		fd_identify(env, slot_task(slot), &naming, &key);
+		file_identify(env, task_file(slot_task(slot), fd), slot->self.pid, &naming, &key);
 	return 0;
 }
 

@@ -10,6 +10,7 @@
  *   SENSOR_UNIT     those of a function whose arguments are all scalars, which
  *                   the BPF verifier then checks once and not per call
  *   kread(to, from) fills *to from a kernel struct's field, or with zeros
+ *   kfollow(to, from) is the same for a field that env_known_current() leads to
  *   env_rmb(), env_wmb(), env_mb(), env_add(counter, n)
  *
  * The sensor holds no reference on a file or anything behind it, and another
@@ -50,6 +51,14 @@ SENSOR_FN __u32 env_cpu_id(void);
 SENSOR_FN bool env_in_hardirq(const struct snag_cpu *cpu);
 SENSOR_FN struct task_struct *env_current(void);
 SENSOR_FN __u64 env_current_ids(void); /* pid << 32 | tid */
+
+/*
+ * The current task again, and its saved registers, as pointers that may be followed
+ * directly, and from there on with kfollow(). Only if env_knows_current().
+ */
+SENSOR_FN bool env_knows_current(void);
+SENSOR_FN struct task_struct *env_known_current(void);
+SENSOR_FN const void *env_known_regs(void);
 
 /* Memory that may not be there. The first two give zeros then. */
 SENSOR_FN void env_read(void *to, __u32 size, const void *from);

@@ -69,7 +69,7 @@ struct snag_call {
 	__u8 op;
 	__u8 other_fd : 7;
 	__u8 counts_messages : 1; /* in its result, and not bytes */
-};
+} __attribute__((aligned(4)));
 
 enum snag_life {
 	SNAG_LIFE_FREE,

@@ -10,13 +10,21 @@
 #include "context.h"
 #include "sites.h"
 
+/* Or BPF copies a name byte by byte. Its machines do not mind if this is untrue. */
+#ifdef __bpf__
+#define SNAG_COMM_ALIGNMENT 8
+#else
+#define SNAG_COMM_ALIGNMENT 1
+#endif
+
 /* For a task that the hook was given, and that is therefore safe to read directly. */
 SENSOR_FN void task_copy(const struct task_struct *task, struct snag_task *out)
 {
 	out->tid = task->pid;
 	out->pid = task->tgid;
 	out->flags = task->flags;
-	__builtin_memcpy(out->comm, task->comm, SNAG_COMM_LEN);
+	__builtin_memcpy(out->comm_words, __builtin_assume_aligned(task->comm, SNAG_COMM_ALIGNMENT),
+			 SNAG_COMM_LEN);
 }
 
 SENSOR_FN void cpu_end_stint(struct snag_cpu *cpu, const struct task_struct *prev, __u64 now_ns)
@@ -34,9 +42,12 @@ SENSOR_FN void cpu_end_stint(struct snag_cpu *cpu, const struct task_struct *pre
 /* Of the CPU's last few holders, the one that had it longest since `since_ns`. */
 SENSOR_FN const struct snag_task *cpu_main_holder(const struct snag_cpu *cpu, __u64 since_ns)
 {
+	const struct snag_stint *last = &cpu->stints[cpu->last_stint % SNAG_STINTS];
 	__u64 best = 0;
 	__u32 i;
 
+	if (last->from_ns <= since_ns)
+		return &last->task;
 	sensor_for(i, SNAG_STINTS) {
 		const struct snag_stint *stint = &cpu->stints[i];
 		__u64 from_ns = stint->from_ns > since_ns ? stint->from_ns : since_ns;

@@ -127,7 +127,7 @@ SENSOR_UNIT int identify_transfer(snag_env env, __u32 fd)
 
 	if (book) {
 		sensor_clear(&book->file);
-		fd_identify(env, env_current(), &naming, &book->file);
+		file_identify(env, current_file(fd), env_current_ids() >> 32, &naming, &book->file);
 	}
 	return 0;
 }
@@ -197,7 +197,7 @@ SENSOR_FN void count_result(snag_env env, struct snag_sleeper *caller, __u64 res
 }
 
 /* A call that began before the hooks, or that a new thread returns from, is left out. */
-SENSOR_UNIT int sensor_call_exit(snag_env env, unsigned long regs, long result)
+SENSOR_UNIT int sensor_call_exit(snag_env env, long result)
 {
 	struct snag_slot *slot = slot_of_target(env);
 	struct snag_sleeper caller = { .is_current = true };
@@ -212,7 +212,7 @@ SENSOR_UNIT int sensor_call_exit(snag_env env, unsigned long regs, long result)
 	entered_ns = book->entered_ns;
 	book->entered_ns = 0;
 	now_ns = env_now();
-	if (!saved_syscall((const void *)regs, &caller.syscall) || caller.syscall.nr < 0)
+	if (!current_syscall(&caller.syscall) || caller.syscall.nr < 0)
 		return 0;
 	count_call(env, caller.syscall.nr, caller.syscall.compat,
 		   now_ns > entered_ns ? now_ns - entered_ns : 0);

@@ -36,7 +36,7 @@ SENSOR_FN __u32 how_of_kind(__u32 kind)
 
 SENSOR_FN __u32 current_fd_kind(__u32 fd)
 {
-	struct file *file = task_file(env_current(), fd);
+	struct file *file = current_file(fd);
 	struct snag_key key;
 
 	sensor_clear(&key);
@@ -46,15 +46,21 @@ SENSOR_FN __u32 current_fd_kind(__u32 fd)
 }
 
 /* Completes a note from the call that the waker is in. Sets *futex if that names one. */
-SENSOR_FN void note_call(struct snag_note *note, struct snag_key *futex)
+SENSOR_FN void note_call(const struct snag_slot *sleeper, struct snag_note *note,
+			 struct snag_key *futex)
 {
 	struct snag_syscall syscall;
 	struct snag_call call;
 
-	if (!saved_syscall(task_user_regs(env_current()), &syscall))
+	if (!current_syscall(&syscall))
 		return;
 	call = call_of(&syscall);
 	if (call.shape == SNAG_SHAPE_FD && call.kind == SNAG_KIND_OTHER) {
+		/* Only reading or writing that very pipe ends a wait on one, so looking is spared. */
+		if (sleeper->wait.kind == SNAG_KIND_PIPE && call.op != SNAG_OP_NONE) {
+			note->how = SNAG_HOW_PIPE;
+			return;
+		}
 		call.kind = current_fd_kind(syscall.arg[0]);
 		if (call.other_fd && call.kind != SNAG_KIND_PIPE)
 			call.kind = current_fd_kind(call.other_fd == 1 ? syscall.arg[1] :
@@ -119,6 +125,22 @@ SENSOR_UNIT int count_futex_wake(snag_env env, __u32 object, __u64 address)
 	return 0;
 }
 
+/* The name matters only of a kernel thread, and of one that is yet to be told of. */
+SENSOR_FN void current_identify(const struct snag_slot *slot, struct snag_task *out)
+{
+	if (!slot || (slot->self.flags & PF_KTHREAD)) {
+		task_identify(env_current(), out);
+		return;
+	}
+	sensor_clear(out);
+	out->tid = slot->self.tid;
+	out->pid = slot->self.pid;
+	if (env_knows_current())
+		out->flags = env_known_current()->flags;
+	else
+		kread(&out->flags, &env_current()->flags);
+}
+
 SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool loopback,
 			   struct snag_note *note)
 {
@@ -126,7 +148,7 @@ SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool l
 	struct snag_task waker;
 	struct snag_key futex;
 
-	task_identify(env_current(), &waker);
+	current_identify(slot, &waker);
 	if (task_serves_interrupts(&waker)) {
 		note->how = loopback ? SNAG_HOW_SOCKET : SNAG_HOW_DEVICE;
 		return;
@@ -143,7 +165,7 @@ SENSOR_FN void note_thread(snag_env env, const struct snag_slot *sleeper, bool l
 	else if (waker.flags & PF_EXITING)
 		note->how = SNAG_HOW_EXIT;
 	else if (!(waker.flags & PF_KTHREAD))
-		note_call(note, &futex);
+		note_call(sleeper, note, &futex);
 	/* A futex call also wakes those who queue for a kernel lock that it held. */
 	if (futex.object && slot_state(sleeper)->state <= SNAG_STATE_SLEEP)
 		count_futex_wake(env, futex.object, futex.id);

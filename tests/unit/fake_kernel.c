@@ -17,6 +17,7 @@ typedef int snag_env;
 #define SENSOR_FN static inline __attribute__((unused))
 #define SENSOR_UNIT static __attribute__((unused))
 #define kread(to, from) env_read(to, sizeof(*(to)), from)
+#define kfollow(to, from) kread(to, from)
 #define env_add(counter, n) (*(counter) += (n))
 #define env_rmb() ((void)0)
 #define env_wmb() ((void)0)
@@ -189,6 +190,22 @@ SENSOR_FN __u64 env_current_ids(void)
 	return (__u64)env_current()->tgid << 32 | env_current()->pid;
 }
 
+/* Half of the threads take each way. */
+SENSOR_FN bool env_knows_current(void)
+{
+	return fake_running() % 2;
+}
+
+SENSOR_FN struct task_struct *env_known_current(void)
+{
+	return env_current();
+}
+
+SENSOR_FN const void *env_known_regs(void)
+{
+	return task_user_regs(env_current());
+}
+
 SENSOR_FN void env_read(void *to, __u32 size, const void *from)
 {
 	if ((unsigned long)from < 4096)
@@ -332,7 +349,7 @@ void fake_make_call(struct fake_call call, int64_t ns, long result)
 	fake_enter_call(call);
 	sensor_call_entry(0);
 	fake_pass(ns);
-	sensor_call_exit(0, (unsigned long)world->tasks[fake_running()].regs, result);
+	sensor_call_exit(0, result);
 }
 
 void fake_prepare_to_sleep(enum fake_sleep how)

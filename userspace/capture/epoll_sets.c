@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 /* The rest of a huge set's new members wait for the next reading. */
 #define MAX_NEW_MEMBERS 4096
@@ -20,7 +21,6 @@ struct epoll_set {
 	int tid;
 	int fd;
 	bool touched;
-	struct ration ration;
 	struct member *members;
 };
 
@@ -41,17 +41,19 @@ void epoll_sets_clear(struct epoll_sets *all)
 }
 
 /* Descriptors get reused, and only newer kernels list a member's inode. 0 if it is closed. */
-static size_t identity_of(int tid, int fd)
+static size_t identity_of(int tid, int fd, char *line)
 {
-	AUTO_FREE char *link = read_link("/proc/%d/fd/%d", tid, fd);
+	char *inode = strstr(line, " ino:");
+	AUTO_FREE char *link = inode ? NULL : read_link("/proc/%d/fd/%d", tid, fd);
 
-	return link ? stbds_hash_string(link, 0) | 1 : 0;
+	return inode || link ? stbds_hash_string(inode ?: link, 0) | 1 : 0;
 }
 
 /* True if the member is new. */
-static bool note_member(struct epoll_sets *all, const struct epoll_set *set, struct member *member)
+static bool note_member(struct epoll_sets *all, const struct epoll_set *set, struct member *member,
+			char *line)
 {
-	size_t identity = identity_of(set->tid, member->key);
+	size_t identity = identity_of(set->tid, member->key, line);
 	row_id resource;
 
 	member->present = identity;
@@ -85,29 +87,40 @@ static void read_set(struct epoll_sets *all, struct epoll_set *set)
 	int fd, added = 0;
 
 	for_each_line(line, info) {
-		if (sscanf(line, "tfd: %d", &fd) != 1)
+		if (!starts_with(line, "tfd:"))
 			continue;
+		fd = (int)strtol(line + strlen("tfd:"), NULL, 10);
 		if (added < MAX_NEW_MEMBERS || hmgeti(set->members, fd) >= 0)
-			added += note_member(all, set, hm_entry(set->members, fd));
+			added += note_member(all, set, hm_entry(set->members, fd), line);
 	}
 	drop_absent(all, set);
 }
 
-/* Works on a copy of each set: describing a member drains the ring, which may add sets. */
+/* Works on a copy of the set: describing a member drains the ring, which may add sets. */
+static void refresh_set(struct epoll_sets *all, ptrdiff_t index)
+{
+	struct epoll_set set = all->sets[index];
+
+	read_set(all, &set);
+	set.touched = false;
+	all->sets[index] = set;
+	if (!hmlen(set.members)) {
+		hmfree(set.members);
+		(void)hmdel(all->sets, set.key);
+	}
+}
+
+/* They share one ration, and so take turns. */
 void epoll_sets_refresh(struct epoll_sets *all)
 {
-	for (ptrdiff_t i = hmlen(all->sets); i--;) {
-		struct epoll_set set = all->sets[i];
-
-		if (!set.touched || !ration_begin(&set.ration))
+	if (!all->turns_left)
+		all->turns_left = hmlen(all->sets);
+	for (; all->turns_left; all->turns_left--) {
+		if (!all->sets[all->turns_left - 1].touched)
 			continue;
-		read_set(all, &set);
-		ration_end(&set.ration);
-		set.touched = false;
-		all->sets[i] = set;
-		if (!hmlen(set.members)) {
-			hmfree(set.members);
-			(void)hmdel(all->sets, set.key);
-		}
+		if (!ration_begin(&all->ration))
+			return;
+		refresh_set(all, all->turns_left - 1);
+		ration_end(&all->ration);
 	}
 }

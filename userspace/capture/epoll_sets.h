@@ -3,6 +3,8 @@
 #ifndef SNAG_CAPTURE_EPOLL_SETS_H
 #define SNAG_CAPTURE_EPOLL_SETS_H
 
+#include <stddef.h>
+
 #include "base/clock.h"
 #include "store/writer.h"
 
@@ -14,6 +16,8 @@ struct epoll_sets {
 	struct writer *writer;
 	describe_fn describe;
 	void *context;
+	struct ration ration;
+	ptrdiff_t turns_left;
 };
 
 /* Notes that a thread waits on the epoll, so its set is worth reading once more. */

@@ -64,7 +64,8 @@ struct ledger *ledger_new(struct writer *writer, const struct inquiries *inquiri
 	ledger->writer = writer;
 	ledger->roster = roster_new(writer);
 	ledger->catalog = catalog_new(writer, inquiries->name_address, inquiries->context);
-	ledger->epoll_sets = (struct epoll_sets){ NULL, writer, describe, ledger };
+	ledger->epoll_sets =
+		(struct epoll_sets){ .writer = writer, .describe = describe, .context = ledger };
 	ledger->pipe_ends.roster = ledger->roster;
 	ledger->host_load.dirtiers.roster = ledger->roster;
 	ledger->host_load.dirtiers.catalog = ledger->catalog;
