@@ -12,7 +12,7 @@
 #include "emit.h"
 
 /* Per CPU and interval: bounds ring traffic when the table thrashes. */
-#define SNAG_MAX_NAMES 16384
+#define SNAG_MAX_NAMES 32768
 
 /* Who wants a name, and where the sensor remembers having sent it. */
 struct snag_naming {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ledger.h"
 
+#include <string.h>
+
 #include "account.h"
 #include "base/memory.h"
 #include "catalog.h"
@@ -36,6 +38,7 @@ struct ledger {
 	struct host_load host_load;
 	struct ration examinations;
 	struct account_entry *accounts;
+	struct account_entry last; /* a thread's records come in a row */
 	struct census census;
 
 	struct snag_cut_record cut;
@@ -93,9 +96,15 @@ void ledger_free(struct ledger *ledger)
 static struct account *find_account(struct ledger *ledger, uint32_t tid, uint64_t born_ns)
 {
 	struct tenancy key = { tid, born_ns };
-	struct account_entry *entry = hmgetp_null(ledger->accounts, key);
+	struct account_entry *entry;
 
-	return entry ? entry->account : NULL;
+	if (ledger->last.account && !memcmp(&ledger->last.key, &key, sizeof(key)))
+		return ledger->last.account;
+	entry = hmgetp_null(ledger->accounts, key);
+	if (!entry)
+		return NULL;
+	ledger->last = *entry;
+	return entry->account;
 }
 
 static void note_epoll(struct ledger *ledger, uint32_t tid, const struct snag_key *key)
@@ -255,6 +264,7 @@ static void close_accounts(struct ledger *ledger, struct writer *writer, int64_t
 		roster_untrack(ledger->roster, (int)account->latest.pid, (int)entry.key.tid,
 			       account->row);
 		account_free(account);
+		ledger->last.account = NULL;
 		(void)hmdel(ledger->accounts, entry.key);
 	}
 }

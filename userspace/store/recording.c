@@ -29,6 +29,9 @@ static int open_database(struct recording *recording, const char *path)
 {
 	AUTO_FREE char *plain = format("%s%s", !*path || *path == '/' ? "" : "./", path);
 
+	/* These spare a lock for each page and allocation. Only the first call takes effect. */
+	sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	return sqlite3_open_v2(plain, &recording->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
 			       NULL);
 }

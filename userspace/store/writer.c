@@ -6,7 +6,7 @@
 #include "base/assets.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "sql.h"
+#include "batch.h"
 #include "words.h"
 
 /* How long the last commit waits for someone who is reading the file. */
@@ -25,6 +25,9 @@
 
 enum statement { STATEMENTS(AS_ENUM) NR_STATEMENTS };
 static const char *const statement_names[] = { STATEMENTS(AS_NAME) };
+/* Each active thread has several such rows in each interval. They hold numbers alone. */
+static const enum statement batched[] = { SQL_states, SQL_wait, SQL_cpu_wait, SQL_wakes, SQL_call, SQL_transfer };
+#define MAX_BATCHED_COLUMNS 16
 
 struct value {
 	int64_t number;
@@ -42,6 +45,7 @@ struct value {
 struct writer {
 	struct recording *recording;
 	sqlite3_stmt *statements[NR_STATEMENTS];
+	struct batch batches[NR_STATEMENTS];
 	int64_t tick;
 	char *error; /* the first one; nothing is written after it */
 };
@@ -69,6 +73,19 @@ static void bind(sqlite3_stmt *statement, int at, const struct value *value)
 				  -1, free);
 }
 
+/* Nothing else adds to such a table, so its rows are numbered as they come. */
+static row_id add_to_batch(struct writer *writer, struct batch *batch, const struct value *values,
+			   int count)
+{
+	int64_t row[MAX_BATCHED_COLUMNS];
+
+	for (int i = 0; i < count; i++)
+		row[i] = values[i].number;
+	if (batch_add(batch, row))
+		note_error(writer);
+	return batch->rows;
+}
+
 /* Gives the id of the row that the statement returned or inserted. */
 static row_id run(struct writer *writer, enum statement which, const struct value *values,
 		  int count)
@@ -78,6 +95,8 @@ static row_id run(struct writer *writer, enum statement which, const struct valu
 
 	if (writer->error)
 		return 0;
+	if (writer->batches[which].many)
+		return add_to_batch(writer, &writer->batches[which], values, count);
 	for (int i = 0; i < count; i++)
 		bind(statement, i + 1, &values[i]);
 	if (sqlite3_step(statement) == SQLITE_ROW)
@@ -115,6 +134,10 @@ struct writer *writer_open(struct recording *recording)
 		if (!writer->statements[i])
 			note_error(writer);
 	}
+	for (size_t i = 0; !writer->error && i < ARRAY_SIZE(batched); i++) {
+		if (batch_open(&writer->batches[batched[i]], writer->statements[batched[i]]))
+			note_error(writer);
+	}
 	execute(writer, "BEGIN");
 	write_words(writer, "state", &state_words);
 	write_words(writer, "kind", &kind_words);
@@ -133,8 +156,10 @@ int writer_close(struct writer *writer)
 	sqlite3_busy_timeout(writer->recording->db, CLOSING_PATIENCE_MS);
 	execute(writer, "ROLLBACK TO interval; COMMIT");
 	err = report(writer);
-	for (int i = 0; i < NR_STATEMENTS; i++)
+	for (int i = 0; i < NR_STATEMENTS; i++) {
+		batch_close(&writer->batches[i]);
 		sqlite3_finalize(writer->statements[i]);
+	}
 	free(writer->error);
 	free(writer);
 	return err;
@@ -145,6 +170,10 @@ int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64
 {
 	int result;
 
+	for (size_t i = 0; !writer->error && i < ARRAY_SIZE(batched); i++) {
+		if (batch_flush(&writer->batches[batched[i]]))
+			note_error(writer);
+	}
 	RUN(writer, tick, N(writer->tick), N(start_ns), N(end_ns), N(end_wall_ns));
 	writer->tick++;
 	execute(writer, "RELEASE interval");
