@@ -13,7 +13,7 @@ WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -Wno-missin
 CC32 ?= $(if $(filter aarch64,$(MACHINE)),arm-linux-gnueabihf-gcc, \
 	$(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu)
 
-.PHONY: demo test test-full test-programs guest-programs workloads scenarios lint format
+.PHONY: demo test test-full test-programs guest-programs workloads scenarios bench lint format
 
 demo:
 	@tests/setup build demo
@@ -31,6 +31,11 @@ scenarios:
 	@rm -rf $(BUILD)/scenario-runs
 	@tests/scenarios/run record --out $(BUILD)/scenario-runs --runs 3 --control-runs 50
 	@tests/scenarios/run score $(BUILD)/scenario-runs
+
+bench:
+	@tests/setup build rig
+	@$(MAKE) -s -j$(JOBS) all workloads
+	@tests/bench/run $(BENCH)
 
 workloads: $(WORKLOADS)
 guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie)

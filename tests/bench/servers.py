@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The throughput that saturated servers lose. Client and collector share their one CPU."""
+
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from scenarios.system import await_port, running, shell
+
+from .collectors import NONE, interleave, start
+from .figures import Figure, Figures
+
+# Each is about a second of a guest's time, so that it holds one interval's sweep.
+REDIS_REQUESTS = 30000
+MARIADB_TRANSACTIONS = 200
+SYSBENCH = "sysbench oltp_read_write --mysql-host=127.0.0.1 --mysql-user=root --table-size=10000"
+
+
+def _switches() -> int:
+    return int(re.findall(r"^ctxt (\d+)", Path("/proc/stat").read_text(), re.M)[0])
+
+
+def _compare(server: str, names: list[str], rounds: int, pid: int, requests: int,
+             load: Callable[[], object]) -> Figures:
+    switches: list[int] = []
+
+    def measure() -> float:
+        began_s, first = time.monotonic(), _switches()
+        load()
+        switches.append(_switches() - first)
+        return time.monotonic() - began_s
+
+    load()
+    for name, took_s, bare_s in interleave(names, rounds, pid, measure):
+        if name == NONE:
+            yield Figure(f"{server}, instructions a request", name, 1e9 * took_s / requests)
+            yield Figure(f"{server}, switches a request", name, switches[-1] / requests)
+        else:
+            yield Figure(f"{server}, % of throughput lost", name, 100 * (1 - bare_s / took_s))
+
+
+def redis(names: list[str], rounds: int) -> Figures:
+    with running(start("redis-server", "--bind", "127.0.0.1", "--save", "", quiet=True)) as server:
+        await_port(server, 6379)
+        yield from _compare("Redis", names, rounds, server.pid, REDIS_REQUESTS,
+                            lambda: shell(f"redis-benchmark -q -t set -c 50 -n {REDIS_REQUESTS}"))
+
+
+def mariadb(names: list[str], rounds: int) -> Figures:
+    """Its data is in memory, since a wait for the disk would count as a great many instructions."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as data, running(start(
+            "mariadbd", "--no-defaults", "--user=root", f"--datadir={data}", "--skip-grant-tables",
+            "--skip-name-resolve", "--socket=/tmp/mysql", "--bind-address=127.0.0.1",
+            "--innodb-use-native-aio=0", quiet=True)) as server:
+        await_port(server, 3306)
+        shell(f"mariadb --no-defaults -h 127.0.0.1 -e 'CREATE DATABASE sbtest'; {SYSBENCH} prepare")
+        load = (f"{SYSBENCH} --threads=8 --rand-type=uniform --rand-seed=1 --time=0 "
+                f"--events={MARIADB_TRANSACTIONS} run")
+        yield from _compare("MariaDB", names, rounds, server.pid, MARIADB_TRANSACTIONS,
+                            lambda: shell(load))
