@@ -171,12 +171,19 @@ class Upstreams(Shop):
         self.loop(self.made.resource("socket", "10.0.0.2:8080", "client"), run_ms=(300, 30))
         self.assertIn("--syscalls", self.assert_status("insufficient-data")["caveats"][0])
 
-    def test_local_one_that_stops_answering_is_not_healthy(self):
+    def answers_until(self, end):
         backend = self.made.thread(400, 400, "billing", role="waker")
         self.made.wait(backend, "socket", self.made.resource("socket", "10.0.0.2:8080", "server",
                                                              client="10.0.0.1:9"), 9)
-        self.made.wait(self.loop(self.upstream), "epoll", self.epoll, lambda tick: 50 * (tick < 16),
-                       waker=backend, how="socket")
+        self.made.wait(self.loop(self.upstream), "epoll", self.epoll,
+                       lambda tick: 50 * (tick < end), waker=backend, how="socket")
+
+    def test_local_one_that_is_needed_only_at_first(self):
+        self.answers_until(1)
+        self.assert_status("healthy")
+
+    def test_local_one_that_stops_answering_is_not_healthy(self):
+        self.answers_until(16)
         self.assertRegex(self.assert_status("insufficient-data")["caveats"][0],
                          "^10.0.0.2:8080 stopped answering.*--syscalls")
 

@@ -193,7 +193,21 @@ class Hangs(Shop):
         self.server(idle_ms=900)
         for tid in (101, 102):
             self.made.stuck(self.sleeper(tid, "worker"), "futex", self.futex, op="lock")
-        self.assertEqual(self.assert_finding("lock", "futex 0x1000", [])["pattern"], "hang")
+        self.assertIn("has no owner", self.assert_status("insufficient-data")["caveats"][0])
+
+    def test_subscribers_beside_a_server_at_work(self):
+        self.server(idle_ms=900)
+        broker = self.made.resource("socket", "10.0.0.2:6379", "client")
+        for tid in (101, 102):
+            self.made.stuck(self.sleeper(tid, "news"), "socket", broker, op="read")
+        self.assert_status("healthy")
+
+    def test_unfit_baseline_hides_no_hang(self):
+        unfit = self.made.close()
+        self.begin()
+        self.made.stuck(self.server(idle_ms=900), "futex", self.futex, op="lock",
+                        holder=self.sleeper(110, "compactor"))
+        self.assert_finding("lock", "futex 0x1000", ["compactor"], "--baseline", unfit)
 
     def test_threads_that_all_come_to_rest_on_new_futexes_are_named(self):
         self.begin(slow=range(8, 20))

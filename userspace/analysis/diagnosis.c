@@ -193,11 +193,12 @@ static void find_all(struct diagnosis *diagnosis, const struct period_choice *ch
 		     struct model *model, const struct diagnosis_options *options)
 {
 	const struct kpi *kpi = options->kpi;
+	bool can_compare = !diagnosis->shortfall;
 
 	add_findings(diagnosis, find_hangs(diagnosis->model, diagnosis->examined));
-	if (kpi)
+	if (kpi && can_compare)
 		diagnose_by_kpi(diagnosis, choice, kpi);
-	if (!kpi || (choice->other && !has_findings(diagnosis)))
+	if (can_compare && (!kpi || (choice->other && !has_findings(diagnosis))))
 		diagnose_by_stalls(diagnosis, choice);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall && !kpi)
 		diagnose_by_responses(diagnosis, choice);
@@ -251,8 +252,7 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	diagnosis->caveats = list_caveats(model);
 	if (options->good_day)
 		diagnosis->shortfall = doubt_good_day(model, options->good_day);
-	if (!diagnosis->shortfall)
-		find_all(diagnosis, &choice, model, options);
+	find_all(diagnosis, &choice, model, options);
 	return 0;
 }
 

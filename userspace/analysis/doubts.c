@@ -6,11 +6,14 @@
 #include "caveats.h"
 #include "comparison.h"
 #include "hangs.h"
+#include "purpose.h"
 #include "roles.h"
 #include "upstreams.h"
 
 /* Of the first third's work. With less in another, an unseen upstream may be the reason. */
 #define WORK_DROP 0.5
+/* A server that is at work may have a few subscribers beside it. */
+#define MANY_CALLERS 4
 #define MAX_NAMED 3
 
 static bool work_dropped(const struct model *model)
@@ -73,6 +76,28 @@ static char *doubt_parked(const struct model *model)
 		      names);
 }
 
+/* A mutex whose owner has exited has no holder. Nor has a semaphore of musl's, which looks like one. */
+static char *doubt_ownerless(const struct model *model)
+{
+	AUTO_FREE const struct spell **last = last_waits(model, all_ticks(model));
+
+	for_each_thread_id(id, model) {
+		const struct series *wait = last[id] ? &model->series[last[id]->series] : NULL;
+		const struct resource *lock = wait ? &model->resources[wait->key.resource] : NULL;
+		AUTO_FREE char *name = NULL;
+
+		if (!wait || !is_target(model, &model->threads[id]) ||
+		    !looks_like_mutex(&wait->key) || wait->key.peer ||
+		    (!lock->has_symbol && lock->stuck_waiters < 2) || host_of(model, id)->sampled)
+			continue;
+		name = thread_label(model, id, false);
+		return format("%s still waits for %s, which looks like a mutex and has no owner; "
+			      "take stack traces",
+			      name, lock->label);
+	}
+	return NULL;
+}
+
 /* Nothing shows whether they sent a request first, or wait for news as a subscriber does. */
 static char *doubt_callers(const struct model *model)
 {
@@ -94,7 +119,8 @@ static char *doubt_callers(const struct model *model)
 		else
 			others++;
 	}
-	if (!listens || arrlen(callers) < 2 || arrlen(callers) < others)
+	if (!listens || arrlen(callers) < (model->serves ? MANY_CALLERS : 2) ||
+	    arrlen(callers) < others)
 		return NULL;
 	names = name_threads(model, callers);
 	return format("%s got no answer from %s, which is hung or has no news for them; check it",
@@ -118,7 +144,10 @@ static char *doubt_upstreams(const struct model *model)
 
 char *doubt_idleness(const struct model *model)
 {
-	return doubt_parked(model) ?: doubt_callers(model) ?: doubt_upstreams(model);
+	return doubt_ownerless(model)	    ?:
+		       doubt_parked(model)  ?:
+		       doubt_callers(model) ?:
+					      doubt_upstreams(model);
 }
 
 static bool has_working(const struct model *model, const char *name)

@@ -5,7 +5,6 @@
 
 #include "explain.h"
 #include "path.h"
-#include "purpose.h"
 #include "roles.h"
 
 #define MAX_CYCLE 64
@@ -36,15 +35,6 @@ bool is_standby(const struct model *model, const struct series *series)
 	       !is_target(model, &model->threads[key->peer]);
 }
 
-/* A mutex whose owner has exited has no holder. Nor has a musl condition, with its one waiter. */
-static bool is_held(const struct model *model, const struct series_key *key)
-{
-	const struct resource *lock = &model->resources[key->resource];
-
-	return key->peer ||
-	       (looks_like_mutex(key) && (lock->has_symbol || lock->stuck_waiters > 1));
-}
-
 /* Only waits that are never idleness. A thread may read a socket or a condition for ever. */
 static bool is_stuck(const struct model *model, const struct spell **last, uint32_t thread)
 {
@@ -53,8 +43,7 @@ static bool is_stuck(const struct model *model, const struct spell **last, uint3
 	if (!key || !is_target(model, &model->threads[thread]) || key->kind == SNAG_KIND_CHILD)
 		return false;
 	if (key->op == SNAG_OP_LOCK && key->state == SNAG_STATE_SLEEP)
-		return is_held(model, key) &&
-		       !is_standby(model, &model->series[last[thread]->series]);
+		return key->peer && !is_standby(model, &model->series[last[thread]->series]);
 	return key->state != SNAG_STATE_SLEEP || key->op == SNAG_OP_WRITE ||
 	       key->kind == SNAG_KIND_STOPPED;
 }

@@ -7,6 +7,9 @@
 #include "idleness.h"
 #include "model/services.h"
 
+/* Answers in fewer ticks may be a login, after which an upstream is not needed again. */
+#define HABIT_SAMPLES 5
+
 /* Of one client's socket. */
 struct calls {
 	double exchanged, responses, slept;
@@ -86,6 +89,7 @@ uint32_t unseen_upstream(const struct model *model, uint32_t thread)
 
 struct answers {
 	double count;
+	int samples;
 	struct tick_range ticks; /* up to the last of them */
 };
 
@@ -101,13 +105,15 @@ struct silence find_silence(const struct model *model)
 			continue;
 		for_each_sample(walk, &series->samples) {
 			from->count += walk.sample.count;
+			from->samples++;
 			from->ticks.end = MAX(from->ticks.end, walk.sample.tick + 1);
 		}
 	}
 	for (uint32_t i = 1; i < arrlenu(model->resources); i++) {
 		struct tick_range silence = { answers[i].ticks.end, arrlenu(model->ticks) };
 
-		if (answers[i].count > ACTIVE_PER_S * length_s(model, answers[i].ticks) &&
+		if (answers[i].samples >= HABIT_SAMPLES &&
+		    answers[i].count > ACTIVE_PER_S * length_s(model, answers[i].ticks) &&
 		    length_s(model, silence) >= MIN_HANG_S)
 			return (struct silence){ i, silence };
 	}

@@ -11,7 +11,7 @@
 
 struct member {
 	int key; /* the descriptor */
-	size_t identity;
+	size_t identity, listed;
 	row_id row;
 	bool present;
 };
@@ -40,20 +40,28 @@ void epoll_sets_clear(struct epoll_sets *all)
 	hmfree(all->sets);
 }
 
-/* Descriptors get reused, and only newer kernels list a member's inode. 0 if it is closed. */
-static size_t identity_of(int tid, int fd, char *line)
+/*
+ * Descriptors get reused. Newer kernels list a member's inode, which spares reading
+ * its link again, unless it is the one that eventfds and the like share. 0 if it is closed.
+ */
+static size_t identity_of(int tid, struct member *member, char *line)
 {
 	char *inode = strstr(line, " ino:");
-	AUTO_FREE char *link = inode ? NULL : read_link("/proc/%d/fd/%d", tid, fd);
+	size_t listed = inode ? stbds_hash_string(inode, 0) | 1 : 0;
+	AUTO_FREE char *link = NULL;
 
-	return inode || link ? stbds_hash_string(inode ?: link, 0) | 1 : 0;
+	if (listed && listed == member->listed && member->identity)
+		return member->identity;
+	link = read_link("/proc/%d/fd/%d", tid, member->key);
+	member->listed = link && !starts_with(link, "anon_inode:") ? listed : 0;
+	return link ? stbds_hash_string(link, 0) | 1 : 0;
 }
 
 /* True if the member is new. */
 static bool note_member(struct epoll_sets *all, const struct epoll_set *set, struct member *member,
 			char *line)
 {
-	size_t identity = identity_of(set->tid, member->key, line);
+	size_t identity = identity_of(set->tid, member, line);
 	row_id resource;
 
 	member->present = identity;

@@ -105,16 +105,16 @@ static int create_file(struct recording *recording, const char *path, bool repla
 }
 
 /*
- * Nothing is synced until the end: the disk may be the very one under study.
- * The journal is reused, since making one costs more than the rest of a commit.
+ * Nothing is synced until the end: the disk may be the very one under study. Keeping
+ * the journal would be cheaper, but in /tmp root may not reopen one that it gave away.
  */
 static int create_schema(sqlite3 *db)
 {
-	AUTO_FREE char *script =
-		format("PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; BEGIN;"
-		       "PRAGMA application_id = %d; PRAGMA user_version = %d;"
-		       "%s %s COMMIT;",
-		       APPLICATION_ID, RECORDING_FORMAT, asset_schema_sql, asset_views_sql);
+	AUTO_FREE char *script = format("PRAGMA synchronous = OFF; BEGIN;"
+					"PRAGMA application_id = %d; PRAGMA user_version = %d;"
+					"%s %s COMMIT;",
+					APPLICATION_ID, RECORDING_FORMAT, asset_schema_sql,
+					asset_views_sql);
 
 	return sqlite3_exec(db, script, NULL, NULL, NULL);
 }
@@ -217,10 +217,6 @@ int recording_close(struct recording *recording)
 
 	if (!recording)
 		return 0;
-	if (recording->fd >= 0 && recording->db) {
-		sqlite3_exec(recording->db, "ROLLBACK", NULL, NULL, NULL);
-		sqlite3_exec(recording->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-	}
 	sqlite3_close(recording->db);
 	if (recording->fd >= 0) {
 		if (fsync(recording->fd))
