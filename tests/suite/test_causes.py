@@ -68,6 +68,18 @@ class Memory(Shop):
         self.limit(lambda tick: 50 * (tick == SLOW[0] - 1))
         self.assert_finding("memory", "memory in cgroup /shop.service", [])
 
+    def pages(self):
+        self.made.wait(self.server(run_ms=(100, 400)), "fault", None, (0, 80), state="iowait")
+
+    def test_paging_whose_cpu_time_looks_like_load(self):
+        self.pages()
+        self.limit()
+        self.assert_finding("memory", "memory in cgroup /shop.service", [])
+
+    def test_more_load_that_touches_more_pages(self):
+        self.pages()
+        self.assert_status("healthy")
+
     def test_compaction_is_not_the_programs_own_work(self):
         self.loop(run_ms=(100, 900), burst_ms=(0, 800), system_ms=(20, 820), idle_ms=(900, 100))
         self.made.pressure(self.made.resource("memory", "compaction"), (0, 30))

@@ -5,6 +5,7 @@
 #include "doubts.h"
 #include "explain.h"
 #include "hangs.h"
+#include "paging.h"
 #include "roles.h"
 #include "standing.h"
 
@@ -183,6 +184,8 @@ static void look_further(struct diagnosis *diagnosis, const struct period_choice
 			     find_standing(model, diagnosis->examined, &diagnosis->ordinary));
 	if (options->kpi)
 		return;
+	if (!has_findings(diagnosis) && !choice->window)
+		add_findings(diagnosis, find_paging(model));
 	if (!has_findings(diagnosis))
 		diagnose_by_sleeps(diagnosis, choice, model, options->good_day);
 	if (!choice->window)

@@ -221,15 +221,11 @@ static bool is_sampling_fluke(const struct model *model, const struct finding *f
 	       finding->rank < LEAST_SAMPLED_S;
 }
 
-struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator)
+static struct finding *explain_stalls(const struct comparison *periods, const struct stall *stalls,
+				      const struct indicator *indicator)
 {
-	AUTO_FREE bool *series = stalls_of(periods->model, NULL);
-	struct stall *stalls = gather_stalls(periods, series);
-	struct finding *findings = is_material(periods, total_added(stalls), indicator) ?
-					   follow_stalls(periods, stalls) :
-					   NULL;
+	struct finding *findings = follow_stalls(periods, stalls);
 
-	stalls_free(stalls);
 	for (ptrdiff_t i = arrlen(findings); i--;) {
 		bool is_fluke = is_sampling_fluke(periods->model, &findings[i]);
 
@@ -239,6 +235,27 @@ struct finding *explain_change(const struct comparison *periods, const struct in
 			arrdel(findings, i);
 		}
 	}
+	return findings;
+}
+
+struct finding *explain_series(const struct comparison *periods, const bool *series)
+{
+	struct stall *stalls = gather_stalls(periods, series);
+	struct finding *findings = explain_stalls(periods, stalls, NULL);
+
+	stalls_free(stalls);
+	return findings;
+}
+
+struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator)
+{
+	AUTO_FREE bool *series = stalls_of(periods->model, NULL);
+	struct stall *stalls = gather_stalls(periods, series);
+	struct finding *findings = is_material(periods, total_added(stalls), indicator) ?
+					   explain_stalls(periods, stalls, indicator) :
+					   NULL;
+
+	stalls_free(stalls);
 	if (indicator && !arrlen(findings)) {
 		struct finding unseen = { .window = periods->window,
 					  .share = 1,

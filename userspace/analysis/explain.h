@@ -10,6 +10,8 @@
 struct finding *follow_stalls(const struct comparison *periods, const struct stall *stalls);
 /* Of a period that was slower than the baseline: by the indicator, unless that is NULL. */
 struct finding *explain_change(const struct comparison *periods, const struct indicator *indicator);
+/* Of the flagged series alone, however little they add. */
+struct finding *explain_series(const struct comparison *periods, const bool *series);
 bool same_verdict(const struct finding *a, const struct finding *b);
 void sort_findings(struct finding *findings);
 
