@@ -12,9 +12,9 @@
 
 /* Or BPF copies a name byte by byte. Its machines do not mind if this is untrue. */
 #ifdef __bpf__
-#define SNAG_COMM_ALIGNMENT 8
+#define comm_of(task) __builtin_assume_aligned((task)->comm, 8)
 #else
-#define SNAG_COMM_ALIGNMENT 1
+#define comm_of(task) ((task)->comm)
 #endif
 
 /* For a task that the hook was given, and that is therefore safe to read directly. */
@@ -23,8 +23,7 @@ SENSOR_FN void task_copy(const struct task_struct *task, struct snag_task *out)
 	out->tid = task->pid;
 	out->pid = task->tgid;
 	out->flags = task->flags;
-	__builtin_memcpy(out->comm_words, __builtin_assume_aligned(task->comm, SNAG_COMM_ALIGNMENT),
-			 SNAG_COMM_LEN);
+	__builtin_memcpy(out->comm_words, comm_of(task), SNAG_COMM_LEN);
 }
 
 SENSOR_FN void cpu_end_stint(struct snag_cpu *cpu, const struct task_struct *prev, __u64 now_ns)

@@ -33,6 +33,6 @@ def fetch() -> None:
     tools = cache.entry("bench/libbpf-tools", partial(_unpack, "libbpf-tools"))
     for name in ("runqlat", "offcputime"):
         shutil.copy(tools / "usr/sbin" / name, PEERS)
-    kdir = output_of(CHECKOUT / "tests/rig/run", "--kernel", SCAP_KERNEL, "--print-kdir").strip()
+    kdir = output_of(f"{CHECKOUT}/tests/rig/run", "--kernel", SCAP_KERNEL, "--print-kdir").strip()
     scap = cache.entry(f"bench/scap-{cache.digest(kdir)}", partial(_build_scap, kdir))
     shutil.copy(scap / "scap.ko", PEERS)
