@@ -11,6 +11,7 @@ from .support import CHECKOUT
 START_WALL_S = 1_700_000_000 // 86400 * 86400 + 14 * 3600 + 120
 TICKS = 20
 SLOW = range(8, 14)
+TALLIES = ("waits", "cpu", "wakes", "calls", "bytes", "exchanges")
 
 
 def words(name):
@@ -52,6 +53,15 @@ class Synthetic:
         marks = ", ".join("?" * len(values))
         return self.db.execute(f"INSERT INTO {table} VALUES ({marks})", values).lastrowid
 
+    def series(self, tally, thread, resource, waker=None, state="run", kind="other", op="none",
+               how="unknown"):
+        return self.add("series", None, TALLIES.index(tally), thread, word("state", state),
+                        word("kind", kind), word("op", op), resource, waker, word("how", how))
+
+    def sample(self, tick, series, amount, count, tails=(0, 0, 0, 0)):
+        self.add("packs", tick, series, amount, count,
+                 self.add("tails", None, *tails) if any(tails) else 0, *[0] * 28)
+
     def each_tick(self, *figures):
         for tick in range(self.ticks):
             yield tick + 1, *(figure(tick) if callable(figure) else
@@ -82,11 +92,10 @@ class Synthetic:
 
     def wait(self, thread, kind, resource, ms, count=100, waker=None, how="thread", op="none",
              state="sleep", over_100ms=0):
+        series = self.series("waits", thread, resource, waker, state, kind, op, how)
         for tick, time, number, slow in self.each_tick(ms, count, over_100ms):
             if time:
-                self.add("wait_rows", tick, thread, word("state", state), word("kind", kind),
-                         word("op", op), resource, waker, word("how", how), ns(time), number,
-                         slow, slow, slow, 0)
+                self.sample(tick, series, ns(time), number, (slow, slow, slow, 0))
 
     def stuck(self, thread, kind, resource, since=0, op="none", state="sleep", holder=None):
         """In one wait from that tick to the end."""
@@ -96,9 +105,10 @@ class Synthetic:
             self.add("holder_rows", thread, resource, word("op", op), holder)
 
     def queued(self, thread, cpu, holder, ms, count=100):
+        series = self.series("cpu", thread, cpu, holder)
         for tick, time, number in self.each_tick(ms, count):
             if time:
-                self.add("cpu_rows", tick, thread, cpu, holder, ns(time), number, 0, 0, 0, 0)
+                self.sample(tick, series, ns(time), number)
 
     def busy(self, cpu, ms):
         for tick, time in self.each_tick(ms):
@@ -111,8 +121,9 @@ class Synthetic:
 
     def exchanges(self, thread, socket, ms, count=100):
         self.db.execute("INSERT OR REPLACE INTO meta VALUES ('syscalls', 1)")
+        series = self.series("exchanges", thread, socket)
         for tick, time, number in self.each_tick(ms, count):
-            self.add("exchange_rows", tick, thread, socket, ns(time), number, 0, 0, 0, 0)
+            self.sample(tick, series, ns(time), number)
 
     def io(self, thread, disk, requests, latency_ms=1, op="write"):
         for tick, number, latency in self.each_tick(requests, latency_ms):

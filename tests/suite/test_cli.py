@@ -155,9 +155,11 @@ class Reading(Case):
         self.assert_unreadable(self.path, "cut short")
 
     def test_ids_that_point_nowhere(self):
-        for column in ("tick", "thread", "resource", "waker", "kind"):
+        for change in ("packs SET tick", "packs SET series0", "packs SET tails0",
+                       "series SET thread", "series SET resource", "series SET waker",
+                       "series SET kind"):
             self.setUp()
-            shell(f"sqlite3 {self.path} 'UPDATE wait_rows SET {column} = 200'")
+            shell(f"sqlite3 {self.path} 'UPDATE {change} = 200'")
             self.assert_refused(snag("diagnose", self.path), 1, "damaged")
 
     def test_full_stdout_is_a_failure(self):

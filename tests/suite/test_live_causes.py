@@ -109,8 +109,9 @@ class Arranged(Stage):
         shell(f"sqlite3 {theirs} 'UPDATE ticks SET end_wall_ns = end_wall_ns + {CLOCK_AHEAD_S}e9'")
         (ours,) = files.values()
         # One that netem made a stray waker got tracked, as no thread of another host could.
-        for table in ("wait_rows", "state_rows", "spells"):
-            shell(f"sqlite3 {ours} 'DELETE FROM {table} WHERE thread IN "
+        for change in ("UPDATE series SET tally = 2", "DELETE FROM state_rows",
+                       "DELETE FROM spells"):
+            shell(f"sqlite3 {ours} '{change} WHERE thread IN "
                   f"(SELECT id FROM threads WHERE pid = {scenario.target.pid})'")
         alone, joined = top_finding(ours), top_finding(ours, theirs)
         found = (alone["resource"], alone["culprits"], joined["cause"],

@@ -14,8 +14,9 @@ MOSTLY = 0.7
 class Profiles(Case):
     def check_histogram(self, path, slept_ns):
         (found,) = tuples(path, "SELECT sum(count), sum(over_1ms), sum(over_10ms), "
-                                "sum(over_100ms), sum(over_1s) FROM wait_rows JOIN threads h ON "
-                                "h.id = thread WHERE comm = 'sleeper' AND state = 2")
+                                "sum(over_100ms), sum(over_1s) FROM _samples LEFT JOIN tails t ON "
+                                "t.id = tails JOIN threads h ON h.id = thread "
+                                "WHERE comm = 'sleeper' AND tally = 0 AND state = 2")
         # Time in the run queue is in the sleeper's own figure, and not in what it asked for.
         if found not in [(10, 10, 6, 3, 1),
                          (10, *(sum(ns >= bound for ns in slept_ns) for bound in BOUNDS_NS))]:

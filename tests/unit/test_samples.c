@@ -34,9 +34,45 @@ static void every_form_comes_back_as_it_was(void **state)
 	samples_free(&samples);
 }
 
+static void the_index_changes_no_total(void **state)
+{
+	enum { TICKS = 3000 };
+	static uint32_t chosen_before[TICKS + 1];
+	struct samples samples = { 0 };
+
+	/* Each tick comes twice, the second time late, and the last are added after the index. */
+	for (uint32_t i = 0; i < 2 * TICKS; i++) {
+		uint32_t tick = i % 2 ? (i / 2 + TICKS - 1) % TICKS : i / 2;
+
+		samples_add(&samples, &(struct sample){ tick, (float)tick, 2, { 1, 0, 0, 3 } });
+		if (i == 2 * TICKS - 500)
+			samples_index(&samples);
+	}
+	assert_non_null(samples.blocks);
+	for (uint32_t width = 1; width < 2 * TICKS; width = 3 * width + 1) {
+		struct sample_total total;
+		double amount = 0;
+
+		for (uint32_t i = 0; i < TICKS; i++) {
+			bool is_chosen = i / width % 2 == 0;
+
+			chosen_before[i + 1] = chosen_before[i] + is_chosen;
+			amount += is_chosen ? 2 * i : 0;
+		}
+		total = samples_total(&samples, chosen_before);
+		assert_int_equal(total.amount, amount);
+		assert_int_equal(total.count, 4 * chosen_before[TICKS]);
+		assert_int_equal(total.tails[3], 6 * chosen_before[TICKS]);
+	}
+	samples_free(&samples);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(every_form_comes_back_as_it_was) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_form_comes_back_as_it_was),
+		cmocka_unit_test(the_index_changes_no_total),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

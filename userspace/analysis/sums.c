@@ -26,30 +26,25 @@ static void divide_by_time(const struct model *model, const double *elapsed_s, s
 	}
 }
 
-static struct rate total_of(const struct samples *samples, const bool *ticks)
-{
-	struct rate total = { 0 };
-
-	for_each_sample(walk, samples) {
-		if (ticks && !ticks[walk.sample.tick])
-			continue;
-		total.amount += walk.sample.amount;
-		total.count += walk.sample.count;
-		for (int i = 0; i < SNAG_TAILS; i++)
-			total.tails[i] += walk.sample.tails[i];
-	}
-	return total;
-}
-
 struct rate *rates_over(const struct model *model, const bool *ticks)
 {
+	AUTO_FREE uint32_t *chosen_before = per_tick(model, uint32_t);
 	AUTO_FREE double *elapsed_s = per_tick(model, double);
 	struct rate *rates = per_series(model, struct rate);
 
-	for (size_t i = 0; i < arrlenu(model->ticks); i++)
-		elapsed_s[i + 1] = elapsed_s[i] + (!ticks || ticks[i] ? model->ticks[i].span_s : 0);
-	for_each_series(id, model)
-		rates[id] = total_of(&model->series[id].samples, ticks);
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		bool is_chosen = !ticks || ticks[i];
+
+		chosen_before[i + 1] = chosen_before[i] + is_chosen;
+		elapsed_s[i + 1] = elapsed_s[i] + (is_chosen ? model->ticks[i].span_s : 0);
+	}
+	for_each_series(id, model) {
+		struct sample_total total =
+			samples_total(&model->series[id].samples, chosen_before);
+
+		rates[id] = (struct rate){ .amount = total.amount, .count = total.count };
+		memcpy(rates[id].tails, total.tails, sizeof(total.tails));
+	}
 	arr_each(spell, model->spells)
 		rates[spell->series].amount +=
 			elapsed_s[spell->ticks.end] - elapsed_s[spell->ticks.first];

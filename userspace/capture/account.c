@@ -6,18 +6,6 @@
 
 #include "base/memory.h"
 
-/* What the interval has gathered for one row. */
-struct pending {
-	struct wait_row on;
-	enum snag_table table;
-	struct gain gain;
-};
-
-struct piece {
-	row_id row;
-	bool is_spell;
-};
-
 /* A wait that is open at a cut, or may turn out to be. */
 struct long_wait {
 	struct wait_row on;
@@ -26,7 +14,11 @@ struct long_wait {
 	int64_t booked_to_ns;
 	bool ended; /* the thread has run again, so `on` is final */
 	bool counted;
-	struct piece *pieces; /* written before it ended */
+	bool is_renamed; /* since its series and spells were written */
+	bool has_draft;
+	struct gain draft;
+	row_id series; /* its own, if it outlasted its draft */
+	row_id *spells;
 };
 
 struct account *account_new(const struct snag_thread_record *record)
@@ -44,9 +36,9 @@ void account_free(struct account *account)
 	for (int i = 0; i < NR_THREAD_TABLES; i++)
 		arrfree(account->cells[i]);
 	arr_each(wait, account->long_waits)
-		arrfree(wait->pieces);
+		arrfree(wait->spells);
 	arrfree(account->long_waits);
-	arrfree(account->pending);
+	sheet_free(&account->sheet);
 	free(account);
 }
 
@@ -90,20 +82,6 @@ void account_update(struct account *account, const struct snag_thread_record *re
 	account->heard = true;
 }
 
-void account_add(struct account *account, enum snag_table table, const struct wait_row *on,
-		 const struct gain *gain)
-{
-	struct pending fresh = { *on, table, *gain };
-
-	arr_each(pending, account->pending) {
-		if (pending->table == table && !memcmp(&pending->on, on, sizeof(*on))) {
-			gain_add(&pending->gain, gain);
-			return;
-		}
-	}
-	arrput(account->pending, fresh);
-}
-
 void account_end_wait(struct account *account, const struct snag_wait_end_record *record,
 		      const struct wait_row *wait)
 {
@@ -124,8 +102,10 @@ void account_name_wait(struct account *account, row_id resource)
 	struct long_wait *open = find_long_wait(account, (int64_t)account->latest.since_ns);
 
 	account->latest_wait.resource = resource;
-	if (open)
+	if (open) {
 		open->on.resource = resource;
+		open->is_renamed = true;
+	}
 }
 
 /* Makes the long waits agree with what the thread was last seen to do. */
@@ -233,15 +213,28 @@ static void count_tails(struct gain *gain, int64_t ns)
 		gain->tails[i] = ns >= bound_ns;
 }
 
-static void amend_pieces(struct long_wait *wait, struct writer *writer)
+static row_id series_of(struct account *account, struct long_wait *wait, struct writer *writer)
 {
-	arr_each(piece, wait->pieces) {
-		if (piece->is_spell)
-			writer_amend_spell(writer, piece->row, &wait->on);
-		else
-			writer_amend_wait(writer, piece->row, &wait->on);
+	if (wait->ended)
+		return sheet_wait_series(&account->sheet, writer, account->row, &wait->on);
+	if (!wait->series)
+		wait->series = writer_series(writer, SNAG_TABLE_WAITS, account->row, &wait->on);
+	return wait->series;
+}
+
+/* Brings what earlier intervals booked of a wait up to date. */
+static void settle(struct account *account, struct long_wait *wait, struct writer *writer)
+{
+	if (wait->ended || wait->is_renamed) {
+		if (wait->series)
+			writer_amend_series(writer, wait->series, &wait->on);
+		arr_each(spell, wait->spells)
+			writer_amend_spell(writer, *spell, &wait->on);
 	}
-	arrfree(wait->pieces);
+	if (wait->has_draft)
+		writer_sample(writer, SAMPLE_LATE, series_of(account, wait, writer), &wait->draft);
+	wait->has_draft = false;
+	wait->is_renamed = false;
 }
 
 static void book_piece(struct account *account, struct long_wait *wait, struct writer *writer,
@@ -257,11 +250,15 @@ static void book_piece(struct account *account, struct long_wait *wait, struct w
 		return;
 	wait->counted = true;
 	if (wait->ended) {
-		account_add(account, SNAG_TABLE_WAITS, &wait->on, &gain);
+		sheet_add(&account->sheet, SNAG_TABLE_WAITS, &wait->on, &gain);
+	} else if (wait->series) {
+		writer_sample(writer, SAMPLE_PRESENT, wait->series, &gain);
 	} else {
-		struct piece piece = { .row = writer_wait(writer, account->row, &wait->on, &gain) };
-
-		arrput(wait->pieces, piece);
+		writer_sample(writer, SAMPLE_DRAFT,
+			      sheet_wait_series(&account->sheet, writer, account->row, &wait->on),
+			      &gain);
+		wait->draft = gain;
+		wait->has_draft = true;
 	}
 }
 
@@ -271,11 +268,10 @@ static void book_long_waits(struct account *account, struct writer *writer, int6
 		struct long_wait *wait = &account->long_waits[i];
 
 		book_piece(account, wait, writer, to_ns);
-		if (!wait->ended)
-			continue;
-		amend_pieces(wait, writer);
-		if (wait->until_ns <= to_ns)
+		if (wait->ended && wait->until_ns <= to_ns) {
+			arrfree(wait->spells);
 			arrdelswap(account->long_waits, i);
+		}
 	}
 }
 
@@ -286,7 +282,7 @@ static bool book_spell(struct account *account, struct writer *writer, int64_t s
 	struct wait_row on = { .state = largest(ns) };
 	struct long_wait *wait = account->long_waits;
 
-	if (account->heard || account->pending || ns[on.state] != span_ns ||
+	if (account->heard || account->sheet.has_news || ns[on.state] != span_ns ||
 	    (account->spell && account->spell_state != on.state))
 		return false;
 	account->spell_state = on.state;
@@ -303,10 +299,8 @@ static bool book_spell(struct account *account, struct writer *writer, int64_t s
 		return false;
 	wait->booked_to_ns += span_ns;
 	if (!account->spell) {
-		struct piece piece = { writer_begin_spell(writer, account->row, &wait->on), true };
-
-		account->spell = piece.row;
-		arrput(wait->pieces, piece);
+		account->spell = writer_begin_spell(writer, account->row, &wait->on);
+		arrput(wait->spells, account->spell);
 	}
 	return true;
 }
@@ -321,6 +315,8 @@ bool account_close(struct account *account, struct writer *writer, int64_t from_
 		return false;
 	exit_ns = MAX(exit_ns, account->booked_to_ns);
 	reconcile_long_waits(account, to_ns);
+	arr_each(wait, account->long_waits)
+		settle(account, wait, writer);
 	book_states(account, MIN(to_ns, exit_ns), states.ns);
 	states.system_ns = book_system(account, states.ns[SNAG_STATE_RUN]);
 	states.burst_ns = book_burst(account, states.ns[SNAG_STATE_RUN]);
@@ -331,11 +327,8 @@ bool account_close(struct account *account, struct writer *writer, int64_t from_
 		if (account->spell)
 			writer_end_spell(writer, account->spell);
 		writer_states(writer, account->row, &states);
-		arr_each(pending, account->pending)
-			writer_tally(writer, pending->table, account->row, &pending->on,
-				     &pending->gain);
 	}
-	arrfree(account->pending);
+	sheet_close(&account->sheet, writer, account->row);
 	account->spell = 0;
 	account->heard = false;
 	return exit_ns <= to_ns;

@@ -5,13 +5,15 @@
  * The sensor reports running totals, a little after each cut. An account books
  * exactly the thread's lifetime to each interval, and carries over what the
  * totals held beyond the cut. A wait that is open at a cut is booked piece by
- * piece, and its pieces are amended when its end tells who woke the thread.
+ * piece, though only its end tells who woke the thread. Most end in the next
+ * interval, so the first piece is a draft. One that lasts longer gets a series
+ * of its own, which is amended at its end.
  */
 #ifndef SNAG_CAPTURE_ACCOUNT_H
 #define SNAG_CAPTURE_ACCOUNT_H
 
 #include "cells.h"
-#include "store/writer.h"
+#include "sheet.h"
 
 #define NR_THREAD_TABLES SNAG_TABLE_IO_QUEUED
 
@@ -27,7 +29,7 @@ struct account {
 	row_id spell;
 	enum snag_state spell_state;
 	struct seen_cell *cells[NR_THREAD_TABLES];
-	struct pending *pending;
+	struct sheet sheet;
 	struct long_wait *long_waits;
 	int64_t last_long_wait_ns; /* when the newest one began */
 	struct snag_key client; /* the server's socket on which it last waited */
@@ -42,8 +44,6 @@ bool account_is_behind(const struct account *account, const struct snag_thread_r
 /* `wait` is the record's own, with rows for its keys. */
 void account_update(struct account *account, const struct snag_thread_record *record,
 		    const struct wait_row *wait);
-void account_add(struct account *account, enum snag_table table, const struct wait_row *on,
-		 const struct gain *gain);
 void account_end_wait(struct account *account, const struct snag_wait_end_record *record,
 		      const struct wait_row *wait);
 

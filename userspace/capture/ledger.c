@@ -173,7 +173,7 @@ static void take_tally(struct ledger *ledger, const void *data)
 		if (record->table == SNAG_TABLE_CALLS)
 			key.object = SNAG_OBJECT_CALL;
 		on = rows_of_wait(ledger, account, record->header.owner, &key);
-		account_add(account, record->table, &on, &gain);
+		sheet_add(&account->sheet, record->table, &on, &gain);
 	} else if (record->table < SNAG_NR_TABLES && record->key.object == SNAG_OBJECT_DISK &&
 		   cpu_books_gain(&ledger->cpu_books, record, &gain)) {
 		on = rows_of_key(ledger, 0, &record->key);

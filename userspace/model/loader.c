@@ -98,14 +98,16 @@ static int load_file(struct loader *loader, struct recording *recording)
 		{ "members", take_member },    { "volumes", take_volume },
 		{ "cgroups", take_cgroup },    { "holders", take_holder },
 		{ "losses", take_loss },       { "states", take_states },
-		{ "samples", take_sample },
+		{ "tails", take_tails },       { "series", take_series },
+		{ "packs", take_pack },	       { "samples", take_sample },
 	};
 	struct file_resource nothing = { 0 };
 	int err = 0;
 
-	loader->recent = xcalloc(RECENT_SERIES, sizeof(*loader->recent));
 	loader->first_tick = arrlenu(loader->model->ticks);
 	arrput(loader->threads, 0);
+	arrput(loader->series, 0);
+	arrput(loader->tails, (struct tails){ 0 });
 	arrput(loader->resources, nothing);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(parts); i++)
 		err = each_row(recording, parts[i].query, parts[i].take, loader);
@@ -114,7 +116,10 @@ static int load_file(struct loader *loader, struct recording *recording)
 	arrfree(loader->resources);
 	arrfree(loader->threads);
 	hmfree(loader->holders);
-	free(loader->recent);
+	hmfree(loader->distinct_series);
+	arrfree(loader->series);
+	arrfree(loader->states);
+	arrfree(loader->tails);
 	return err;
 }
 
@@ -196,6 +201,8 @@ int model_load(struct model *model, struct recording *const *recordings, size_t 
 	}
 	err = err ?: load_hosts(model, sources, count);
 	group_pools(model);
+	hm_each(series, model->series)
+		samples_index(&series->samples);
 	for (size_t i = 0; i < count; i++) {
 		free(sources[i].boot_id);
 		free(sources[i].hostname);

@@ -32,35 +32,41 @@ SELECT thread, resource, -1, 0 FROM kept_waiting;
 SELECT reason, total(count) FROM loss_rows GROUP BY reason;
 -- name: states
 SELECT tick, thread, run_ns, runqueue_ns, system_ns, burst_ns FROM state_rows;
+-- name: tails
+SELECT id, over_1ms, over_10ms, over_100ms, over_1s FROM tails ORDER BY id;
+-- Like the rows of the last query, with the id first. Analysis has no use for the other tallies.
+-- name: series
+SELECT id, tally IN (0, 1, 5), CASE tally WHEN 0 THEN 2 WHEN 1 THEN 3 ELSE 9 END, thread, resource,
+	waker * (tally < 2), state * (tally = 0), CASE tally WHEN 0 THEN kind WHEN 5 THEN 3 END,
+	op * (tally = 0), how * (tally = 0)
+FROM series ORDER BY id;
+-- name: packs
+SELECT tick,
+	series0, amount0, count0, tails0, series1, amount1, count1, tails1,
+	series2, amount2, count2, tails2, series3, amount3, count3, tails3,
+	series4, amount4, count4, tails4, series5, amount5, count5, tails5,
+	series6, amount6, count6, tails6, series7, amount7, count7, tails7
+FROM packs;
 
 -- Each row: first tick, last tick, type, thread, resource, peer, state, kind, op, how,
--- amount, count and four tails. A NULL amount stands for the whole of each tick.
+-- amount and count. A NULL amount stands for the whole of each tick.
 -- name: samples
-SELECT tick, tick, 2, thread, resource, waker, state, kind, op, how, wait_ns, count,
-	over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
-UNION ALL
 SELECT first_tick, ifnull(last_tick, (SELECT max(id) FROM ticks)), min(state, 2), thread,
-	resource, waker, state * (state >= 2), kind, op, how, NULL, 0, 0, 0, 0, 0 FROM spells
+	resource, waker, state * (state >= 2), kind, op, how, NULL, 0 FROM spells
 UNION ALL
-SELECT tick, tick, 3, thread, cpu, holder, 0, 0, 0, 0, wait_ns, count,
-	over_1ms, over_10ms, over_100ms, over_1s FROM cpu_rows
+SELECT tick, tick, 4, thread, disk, 0, 0, 0, op, 0, sectors, requests FROM io_rows
 UNION ALL
-SELECT tick, tick, 4, thread, disk, 0, 0, 0, op, 0, sectors, requests, 0, 0, 0, 0 FROM io_rows
-UNION ALL
-SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed, 0, 0, 0, 0 FROM io_rows
+SELECT tick, tick, 5, thread, disk, 0, 0, 0, 0, 0, latency_ns, timed FROM io_rows
 WHERE timed
 UNION ALL
-SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, periods, 0, 0, 0, 0
+SELECT tick, tick, 6, 0, cgroup, 0, 0, 0, 0, 0, throttled_ns, periods
 FROM throttle_rows
 UNION ALL
 SELECT first_tick, ifnull(last_tick, (SELECT max(id) FROM ticks)), 8, thread,
-	0, 0, 0, 0, 0, 0, NULL, 0, 0, 0, 0, 0 FROM spells WHERE state = 0
+	0, 0, 0, 0, 0, 0, NULL, 0 FROM spells WHERE state = 0
 UNION ALL
-SELECT tick, tick, 9, thread, resource, 0, 0, 3, 0, 0, wait_ns, count,
-	over_1ms, over_10ms, over_100ms, over_1s FROM exchange_rows
+SELECT tick, tick, 10, 0, resource, 0, 0, 0, 0, 0, 1e9, events FROM pressure_rows
 UNION ALL
-SELECT tick, tick, 10, 0, resource, 0, 0, 0, 0, 0, 1e9, events, 0, 0, 0, 0 FROM pressure_rows
+SELECT tick, tick, 11, 0, cpu, 0, 0, 0, 0, 0, busy_ns, 0 FROM busy_rows
 UNION ALL
-SELECT tick, tick, 11, 0, cpu, 0, 0, 0, 0, 0, busy_ns, 0, 0, 0, 0, 0 FROM busy_rows
-UNION ALL
-SELECT tick, tick, 12, thread, disk, 0, 0, 0, 0, 0, bytes / 512, 0, 0, 0, 0, 0 FROM dirty_rows;
+SELECT tick, tick, 12, thread, disk, 0, 0, 0, 0, 0, bytes / 512, 0 FROM dirty_rows;

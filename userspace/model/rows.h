@@ -20,12 +20,22 @@ struct holding_key {
 
 #define KEEPS_CLIENT (-1)
 
-/* A cache in front of the model's map, which is too slow for every row of a long recording. */
-#define RECENT_SERIES (1 << 16)
+/* Many of a file's series are alike, and some have no sample, so the model's is made on demand. */
+struct file_series {
+	struct {
+		struct series_key series;
+		uint32_t resource; /* the file's */
+	} key;
+	uint32_t number; /* the model's index + 1 */
+};
 
-struct recent_series {
-	struct series_key key;
-	uint32_t number; /* its index + 1 */
+/* The numbers of a thread's series that state_rows feeds. */
+struct state_series {
+	uint32_t numbers[4];
+};
+
+struct tails {
+	float counts[SNAG_TAILS];
 };
 
 struct loader {
@@ -44,7 +54,10 @@ struct loader {
 		struct holding_key key;
 		uint32_t value;
 	} * holders;
-	struct recent_series *recent;
+	struct file_series *distinct_series; /* a hash map */
+	uint32_t *series; /* from its ids to indexes + 1 in that, or 0 for one that is of no use */
+	struct state_series *states; /* for each of the model's threads */
+	struct tails *tails;
 };
 
 static inline int64_t number(sqlite3_stmt *row, int column)
@@ -77,6 +90,9 @@ bool take_volume(void *context, sqlite3_stmt *row);
 bool take_cgroup(void *context, sqlite3_stmt *row);
 bool take_holder(void *context, sqlite3_stmt *row);
 bool take_states(void *context, sqlite3_stmt *row);
+bool take_tails(void *context, sqlite3_stmt *row);
+bool take_series(void *context, sqlite3_stmt *row);
+bool take_pack(void *context, sqlite3_stmt *row);
 bool take_sample(void *context, sqlite3_stmt *row);
 
 void group_pools(struct model *model);

@@ -16,14 +16,33 @@ struct sample {
 	float tails[SNAG_TAILS]; /* how many of its waits took at least 1 ms, 10 ms, 100 ms and 1 s */
 };
 
+struct sample_total {
+	double amount, count;
+	float tails[SNAG_TAILS];
+};
+
 struct samples {
 	uint8_t *bytes;
+	struct sample_block *blocks; /* an array, which need not cover the last samples */
 	uint32_t size, capacity;
 	uint32_t last_tick;
+	/* These follow `bytes`. All series grow at once, and each one's memory is a cache miss. */
+	uint32_t recent_size;
+	uint8_t recent[80];
 };
 
 void samples_add(struct samples *samples, const struct sample *sample);
+/* Once most have been added, makes samples_total() fast. */
+void samples_index(struct samples *samples);
+/* Over the ticks that are chosen. Element i counts those before tick i, and one more follows. */
+struct sample_total samples_total(const struct samples *samples, const uint32_t *chosen_before);
 void samples_free(struct samples *samples);
+
+static inline void samples_prefetch(const struct samples *samples)
+{
+	__builtin_prefetch(&samples->size, 1);
+	__builtin_prefetch(&samples->recent[sizeof(samples->recent) / 2], 1);
+}
 
 /* A packed sample is one byte of these, and then the parts that they call for. */
 enum packing {
@@ -47,13 +66,17 @@ static inline const uint8_t *unpack(const uint8_t *at, void *to, size_t size)
 static inline bool samples_next(const struct samples *samples, uint32_t *offset,
 				struct sample *sample)
 {
-	const uint8_t *at;
+	const uint8_t *start, *at;
 	uint16_t nibbles;
 	uint8_t form;
 
-	if (*offset == samples->size)
+	if (*offset < samples->size)
+		start = samples->bytes + *offset;
+	else if (*offset - samples->size < samples->recent_size)
+		start = samples->recent + (*offset - samples->size);
+	else
 		return false;
-	at = samples->bytes + *offset;
+	at = start;
 	form = *at++;
 	*sample = (struct sample){ .tick = sample->tick + (form & PACKED_TICK_STEP) };
 	if ((form & PACKED_TICK_STEP) == PACKED_TICK_STEP)
@@ -71,7 +94,7 @@ static inline bool samples_next(const struct samples *samples, uint32_t *offset,
 		for (int i = 0; i < SNAG_TAILS; i++)
 			sample->tails[i] = (float)(nibbles >> 4 * i & 0xf);
 	}
-	*offset = at - samples->bytes;
+	*offset += at - start;
 	return true;
 }
 

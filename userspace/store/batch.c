@@ -29,7 +29,7 @@ static int insert(struct batch *batch, sqlite3_stmt *statement)
 		sqlite3_step(statement);
 		result = sqlite3_reset(statement);
 	}
-	arrfree(batch->values);
+	arrsetlen(batch->values, 0);
 	return result;
 }
 

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #define RECORDING_FORMAT 1
+#define SAMPLES_PER_PACK 8 /* see schema.sql */
 
 struct recording {
 	sqlite3 *db;

@@ -71,23 +71,46 @@ CREATE TABLE state_rows (
 	burst_ns INTEGER NOT NULL
 );
 
--- Here and below, over_1ms and the like count those that ended and had taken at least that long.
-CREATE TABLE wait_rows (
-	tick INTEGER NOT NULL,
+-- A key of one of a thread's tables, which `tally` numbers as enum snag_table does. One key may
+-- have several series. The resource of a call has the layer as its type.
+CREATE TABLE series (
+	id INTEGER PRIMARY KEY,
+	tally INTEGER NOT NULL,
 	thread INTEGER NOT NULL,
 	state INTEGER NOT NULL,
 	kind INTEGER NOT NULL,
 	op INTEGER NOT NULL,
 	resource INTEGER,
-	waker INTEGER,
-	how INTEGER NOT NULL,
-	wait_ns INTEGER NOT NULL,
-	count INTEGER NOT NULL,
+	waker INTEGER, -- or who held the CPU
+	how INTEGER NOT NULL
+);
+
+-- Here and below, over_1ms and the like count those that ended and had taken at least that long.
+CREATE TABLE tails (
+	id INTEGER PRIMARY KEY,
 	over_1ms INTEGER NOT NULL,
 	over_10ms INTEGER NOT NULL,
 	over_100ms INTEGER NOT NULL,
 	over_1s INTEGER NOT NULL
 );
+
+-- What series gained in an interval, eight to a row, since a row costs as much as a sample.
+-- Series 0 fills up a row, and tails 0 are none.
+CREATE TABLE packs (
+	tick INTEGER NOT NULL,
+	series0 INTEGER, amount0 INTEGER, count0 INTEGER, tails0 INTEGER,
+	series1 INTEGER, amount1 INTEGER, count1 INTEGER, tails1 INTEGER,
+	series2 INTEGER, amount2 INTEGER, count2 INTEGER, tails2 INTEGER,
+	series3 INTEGER, amount3 INTEGER, count3 INTEGER, tails3 INTEGER,
+	series4 INTEGER, amount4 INTEGER, count4 INTEGER, tails4 INTEGER,
+	series5 INTEGER, amount5 INTEGER, count5 INTEGER, tails5 INTEGER,
+	series6 INTEGER, amount6 INTEGER, count6 INTEGER, tails6 INTEGER,
+	series7 INTEGER, amount7 INTEGER, count7 INTEGER, tails7 INTEGER
+);
+
+-- 0 to 7, with which the views take packs apart.
+CREATE TABLE places (place INTEGER NOT NULL);
+INSERT INTO places VALUES (0), (1), (2), (3), (4), (5), (6), (7);
 
 -- Whole intervals that a thread spent in one state, in place of a row for each.
 -- Here and below, last_tick is NULL for "to the end of the recording".
@@ -101,27 +124,6 @@ CREATE TABLE spells (
 	resource INTEGER,
 	waker INTEGER,
 	how INTEGER NOT NULL
-);
-
-CREATE TABLE cpu_rows (
-	tick INTEGER NOT NULL,
-	thread INTEGER NOT NULL,
-	cpu INTEGER,
-	holder INTEGER,
-	wait_ns INTEGER NOT NULL,
-	count INTEGER NOT NULL,
-	over_1ms INTEGER NOT NULL,
-	over_10ms INTEGER NOT NULL,
-	over_100ms INTEGER NOT NULL,
-	over_1s INTEGER NOT NULL
-);
-
-CREATE TABLE wake_rows (
-	tick INTEGER NOT NULL,
-	thread INTEGER NOT NULL,
-	kind INTEGER NOT NULL,
-	resource INTEGER,
-	count INTEGER NOT NULL
 );
 
 CREATE TABLE io_rows (
@@ -183,35 +185,6 @@ CREATE TABLE throttle_rows (
 	cgroup INTEGER NOT NULL,
 	throttled_ns INTEGER NOT NULL,
 	periods INTEGER NOT NULL
-);
-
-CREATE TABLE call_rows (
-	tick INTEGER NOT NULL,
-	thread INTEGER NOT NULL,
-	resource INTEGER NOT NULL, -- its type is the layer
-	count INTEGER NOT NULL,
-	total_ns INTEGER
-);
-
-CREATE TABLE transfer_rows (
-	tick INTEGER NOT NULL,
-	thread INTEGER NOT NULL,
-	resource INTEGER,
-	op INTEGER NOT NULL,
-	bytes INTEGER NOT NULL,
-	count INTEGER NOT NULL
-);
-
-CREATE TABLE exchange_rows (
-	tick INTEGER NOT NULL,
-	thread INTEGER NOT NULL,
-	resource INTEGER,
-	wait_ns INTEGER NOT NULL,
-	count INTEGER NOT NULL,
-	over_1ms INTEGER NOT NULL,
-	over_10ms INTEGER NOT NULL,
-	over_100ms INTEGER NOT NULL,
-	over_1s INTEGER NOT NULL
 );
 
 CREATE TABLE loss_rows (tick INTEGER NOT NULL, reason TEXT NOT NULL, count INTEGER NOT NULL);

@@ -12,6 +12,24 @@ SELECT CASE WHEN NOT EXISTS (SELECT 1 FROM meta WHERE key = 'sampled') THEN 1 EN
 CREATE VIEW _labels AS
 SELECT id, pid, name || ifnull(' (' || detail || ')', '') AS label FROM resources;
 
+-- Here and below, CROSS JOIN has the packs read once, in the outermost loop.
+CREATE VIEW _unpacked AS
+SELECT tick,
+	CASE place WHEN 0 THEN series0 WHEN 1 THEN series1 WHEN 2 THEN series2 WHEN 3 THEN series3
+		WHEN 4 THEN series4 WHEN 5 THEN series5 WHEN 6 THEN series6 ELSE series7 END AS series,
+	CASE place WHEN 0 THEN amount0 WHEN 1 THEN amount1 WHEN 2 THEN amount2 WHEN 3 THEN amount3
+		WHEN 4 THEN amount4 WHEN 5 THEN amount5 WHEN 6 THEN amount6 ELSE amount7 END AS amount,
+	CASE place WHEN 0 THEN count0 WHEN 1 THEN count1 WHEN 2 THEN count2 WHEN 3 THEN count3
+		WHEN 4 THEN count4 WHEN 5 THEN count5 WHEN 6 THEN count6 ELSE count7 END AS count,
+	CASE place WHEN 0 THEN tails0 WHEN 1 THEN tails1 WHEN 2 THEN tails2 WHEN 3 THEN tails3
+		WHEN 4 THEN tails4 WHEN 5 THEN tails5 WHEN 6 THEN tails6 ELSE tails7 END AS tails
+FROM packs CROSS JOIN places;
+
+-- Tallies are 0 waits, 1 CPU waits, 2 wakes, 3 calls, 4 bytes and 5 exchanges.
+CREATE VIEW _samples AS
+SELECT tick, tally, thread, state, kind, op, resource, waker, how, amount, count, tails
+FROM _unpacked u CROSS JOIN series s ON s.id = u.series;
+
 CREATE VIEW _spells AS
 SELECT s.*, z.id AS end_tick, a.start_ns / 1e9 AS t, (z.end_ns - a.start_ns) / 1e9 AS span_s,
 	z.end_ns - a.start_ns AS ns
@@ -20,8 +38,8 @@ JOIN ticks a ON a.id = s.first_tick
 JOIN ticks z ON z.id = ifnull(s.last_tick, (SELECT max(id) FROM ticks));
 
 CREATE VIEW _waits AS
-SELECT t, span_s, thread, state, kind, op, resource, waker, how, wait_ns, count
-FROM wait_rows JOIN _intervals i ON i.id = tick
+SELECT t, span_s, thread, state, kind, op, resource, waker, how, amount AS wait_ns, count
+FROM _samples CROSS JOIN _intervals i ON i.id = tick WHERE tally = 0
 UNION ALL
 SELECT t, span_s, thread, state, kind, op, resource, waker, how, ns, 0
 FROM _spells WHERE state >= 2;
@@ -51,29 +69,32 @@ LEFT JOIN _labels r ON r.id = w.resource;
 
 CREATE VIEW cpu_waits AS
 SELECT t, span_s, h.pid AS pid, h.tid AS tid, h.comm AS comm, r.label AS cpu,
-	k.pid AS holder_pid, k.tid AS holder_tid, k.comm AS holder_comm, wait_ns,
+	k.pid AS holder_pid, k.tid AS holder_tid, k.comm AS holder_comm, amount AS wait_ns,
 	count * (SELECT one FROM _counted) AS count
-FROM cpu_rows c
-JOIN _intervals i ON i.id = c.tick
-JOIN threads h ON h.id = c.thread
-LEFT JOIN threads k ON k.id = c.holder
-LEFT JOIN _labels r ON r.id = c.cpu;
+FROM _samples c
+CROSS JOIN _intervals i ON i.id = c.tick
+CROSS JOIN threads h ON h.id = c.thread
+LEFT JOIN threads k ON k.id = c.waker
+LEFT JOIN _labels r ON r.id = c.resource
+WHERE tally = 1;
 
 CREATE VIEW wakes AS
 SELECT t, span_s, h.pid AS pid, tid, comm,
 	(SELECT word FROM words WHERE list = 'kind' AND id = w.kind) AS kind,
 	r.label AS resource, count
-FROM wake_rows w
-JOIN _intervals i ON i.id = w.tick
-JOIN threads h ON h.id = w.thread
-LEFT JOIN _labels r ON r.id = w.resource;
+FROM _samples w
+CROSS JOIN _intervals i ON i.id = w.tick
+CROSS JOIN threads h ON h.id = w.thread
+LEFT JOIN _labels r ON r.id = w.resource
+WHERE tally = 2;
 
 CREATE VIEW _epoll_files AS
-SELECT i.t AS t, i.span_s AS span_s, m.epoll AS epoll, m.resource AS member, w.wait_ns AS wait_ns
-FROM epoll_members m
-JOIN wait_rows w ON w.resource = m.epoll AND w.tick >= m.first_tick
+SELECT i.t AS t, i.span_s AS span_s, m.epoll AS epoll, m.resource AS member, w.amount AS wait_ns
+FROM _samples w
+CROSS JOIN epoll_members m ON w.resource = m.epoll AND w.tick >= m.first_tick
 	AND w.tick <= ifnull(m.last_tick, w.tick)
-JOIN _intervals i ON i.id = w.tick
+CROSS JOIN _intervals i ON i.id = w.tick
+WHERE tally = 0
 UNION ALL
 SELECT a.start_ns / 1e9, (z.end_ns - a.start_ns) / 1e9, m.epoll, m.resource, z.end_ns - a.start_ns
 FROM epoll_members m
@@ -104,40 +125,42 @@ SELECT t, span_s, r.label AS cgroup, throttled_ns, periods
 FROM throttle_rows JOIN _intervals i ON i.id = tick JOIN _labels r ON r.id = cgroup;
 
 CREATE VIEW calls AS
-SELECT t, span_s, h.pid AS pid, tid, r.type AS layer, r.name AS name, count, total_ns
-FROM call_rows c
-JOIN _intervals i ON i.id = c.tick
-JOIN threads h ON h.id = c.thread
-JOIN resources r ON r.id = c.resource;
+SELECT t, span_s, h.pid AS pid, tid, r.type AS layer, r.name AS name, count, amount AS total_ns
+FROM _samples c
+CROSS JOIN _intervals i ON i.id = c.tick
+CROSS JOIN threads h ON h.id = c.thread
+CROSS JOIN resources r ON r.id = c.resource
+WHERE tally = 3;
 
 CREATE VIEW transfers AS
 SELECT t, span_s, h.pid AS pid, tid, comm, ifnull(r.service, r.name) AS resource,
-	(SELECT word FROM words WHERE list = 'op' AND id = x.op) AS op, bytes, count
-FROM transfer_rows x
-JOIN _intervals i ON i.id = x.tick
-JOIN threads h ON h.id = x.thread
-LEFT JOIN resources r ON r.id = x.resource;
+	(SELECT word FROM words WHERE list = 'op' AND id = x.op) AS op, amount AS bytes, count
+FROM _samples x
+CROSS JOIN _intervals i ON i.id = x.tick
+CROSS JOIN threads h ON h.id = x.thread
+LEFT JOIN resources r ON r.id = x.resource
+WHERE tally = 4;
 
 CREATE VIEW exchanges AS
 SELECT t, span_s, h.pid AS pid, tid, comm, r.service AS service,
 	(SELECT word FROM words WHERE list = 'side' AND id = r.side) AS side,
-	wait_ns AS total_ns, count
-FROM exchange_rows x
-JOIN _intervals i ON i.id = x.tick
-JOIN threads h ON h.id = x.thread
-LEFT JOIN resources r ON r.id = x.resource;
+	amount AS total_ns, count
+FROM _samples x
+CROSS JOIN _intervals i ON i.id = x.tick
+CROSS JOIN threads h ON h.id = x.thread
+LEFT JOIN resources r ON r.id = x.resource
+WHERE tally = 5;
 
 CREATE VIEW _timed AS
-SELECT tick, (SELECT word FROM words WHERE list = 'kind' AND id = kind) AS kind, resource,
-	count, wait_ns AS ns, over_1ms, over_10ms, over_100ms, over_1s FROM wait_rows
-UNION ALL
-SELECT tick, 'cpu', cpu, count, wait_ns, over_1ms, over_10ms, over_100ms, over_1s FROM cpu_rows
+SELECT tick, CASE tally WHEN 1 THEN 'cpu' WHEN 5 THEN 'exchange'
+	ELSE (SELECT word FROM words WHERE list = 'kind' AND id = kind) END AS kind,
+	resource, count, amount AS ns, ifnull(over_1ms, 0) AS over_1ms,
+	ifnull(over_10ms, 0) AS over_10ms, ifnull(over_100ms, 0) AS over_100ms,
+	ifnull(over_1s, 0) AS over_1s
+FROM _samples s LEFT JOIN tails ON tails.id = s.tails WHERE tally IN (0, 1, 5)
 UNION ALL
 SELECT tick, 'block_io', disk, timed, latency_ns, over_1ms, over_10ms, over_100ms, over_1s
-FROM io_rows WHERE timed
-UNION ALL
-SELECT tick, 'exchange', resource, count, wait_ns, over_1ms, over_10ms, over_100ms, over_1s
-FROM exchange_rows;
+FROM io_rows WHERE timed;
 
 CREATE VIEW _latencies AS
 SELECT t, span_s, kind, resource, count, ns, over_1ms, over_10ms, over_100ms, over_1s

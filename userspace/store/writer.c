@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "batch.h"
+#include "tallies.h"
 #include "words.h"
 
 /* How long the last commit waits for someone who is reading the file. */
@@ -15,9 +16,9 @@
 /* clang-format off */
 #define STATEMENTS(X)								\
 	X(fact) X(word) X(tick) X(thread) X(resource) X(detail) X(states)	\
-	X(wait) X(amend_wait) X(spell) X(amend_spell) X(end_spell)		\
-	X(cpu_wait) X(wakes) X(io) X(member) X(end_member)			\
-	X(process) X(disk_base) X(call) X(transfer) X(exchange)		\
+	X(series) X(amend_series) X(spell) X(amend_spell) X(end_spell)		\
+	X(io) X(member) X(end_member)						\
+	X(process) X(disk_base)						\
 	X(holder) X(kept_waiting) X(dirty) X(busy) X(pressure)			\
 	X(cgroup_member) X(throttle) X(loss)
 #define AS_ENUM(name) SQL_##name,
@@ -25,8 +26,8 @@
 
 enum statement { STATEMENTS(AS_ENUM) NR_STATEMENTS };
 static const char *const statement_names[] = { STATEMENTS(AS_NAME) };
-/* Each active thread has several such rows in each interval. They hold numbers alone. */
-static const enum statement batched[] = { SQL_states, SQL_wait, SQL_cpu_wait, SQL_wakes, SQL_call, SQL_transfer };
+/* Each interval may have thousands of such rows. They hold numbers alone. */
+static const enum statement batched[] = { SQL_states, SQL_series };
 #define MAX_BATCHED_COLUMNS 16
 
 struct value {
@@ -46,6 +47,7 @@ struct writer {
 	struct recording *recording;
 	sqlite3_stmt *statements[NR_STATEMENTS];
 	struct batch batches[NR_STATEMENTS];
+	struct tallies *tallies;
 	int64_t tick;
 	char *error; /* the first one; nothing is written after it */
 };
@@ -138,6 +140,8 @@ struct writer *writer_open(struct recording *recording)
 		if (batch_open(&writer->batches[batched[i]], writer->statements[batched[i]]))
 			note_error(writer);
 	}
+	if (tallies_open(&writer->tallies, recording->db))
+		note_error(writer);
 	execute(writer, "BEGIN");
 	write_words(writer, "state", &state_words);
 	write_words(writer, "kind", &kind_words);
@@ -160,6 +164,7 @@ int writer_close(struct writer *writer)
 		batch_close(&writer->batches[i]);
 		sqlite3_finalize(writer->statements[i]);
 	}
+	tallies_close(writer->tallies);
 	free(writer->error);
 	free(writer);
 	return err;
@@ -174,6 +179,8 @@ int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64
 		if (batch_flush(&writer->batches[batched[i]]))
 			note_error(writer);
 	}
+	if (!writer->error && tallies_flush(writer->tallies))
+		note_error(writer);
 	RUN(writer, tick, N(writer->tick), N(start_ns), N(end_ns), N(end_wall_ns));
 	writer->tick++;
 	execute(writer, "RELEASE interval");
@@ -237,16 +244,22 @@ void writer_states(struct writer *writer, row_id thread, const struct state_row 
 	N((gain)->amount), N((gain)->count), N((gain)->tails[0]), N((gain)->tails[1]), \
 		N((gain)->tails[2]), N((gain)->tails[3])
 
-row_id writer_wait(struct writer *writer, row_id thread, const struct wait_row *wait,
-		   const struct gain *gain)
+row_id writer_series(struct writer *writer, enum snag_table table, row_id thread,
+		     const struct wait_row *on)
 {
-	return RUN(writer, wait, N(writer->tick), N(thread), N(wait->state), WAIT_VALUES(wait),
-		   TIME_VALUES(gain));
+	return RUN(writer, series, N(table), N(thread), N(on->state), WAIT_VALUES(on));
 }
 
-void writer_amend_wait(struct writer *writer, row_id row, const struct wait_row *wait)
+void writer_amend_series(struct writer *writer, row_id series, const struct wait_row *on)
 {
-	RUN(writer, amend_wait, N(row), WAIT_VALUES(wait));
+	RUN(writer, amend_series, N(series), WAIT_VALUES(on));
+}
+
+void writer_sample(struct writer *writer, enum sample_term term, row_id series,
+		   const struct gain *gain)
+{
+	if (!writer->error && tallies_add(writer->tallies, term, series, gain))
+		note_error(writer);
 }
 
 row_id writer_begin_spell(struct writer *writer, row_id thread, const struct wait_row *wait)
@@ -262,29 +275,6 @@ void writer_amend_spell(struct writer *writer, row_id spell, const struct wait_r
 void writer_end_spell(struct writer *writer, row_id spell)
 {
 	RUN(writer, end_spell, N(spell), N(writer->tick - 1));
-}
-
-void writer_tally(struct writer *writer, enum snag_table table, row_id thread,
-		  const struct wait_row *on, const struct gain *gain)
-{
-	int64_t tick = writer->tick;
-
-	if (table == SNAG_TABLE_WAITS)
-		writer_wait(writer, thread, on, gain);
-	else if (table == SNAG_TABLE_CPU)
-		RUN(writer, cpu_wait, N(tick), N(thread), N(on->resource), N(on->waker),
-		    TIME_VALUES(gain));
-	else if (table == SNAG_TABLE_WAKES)
-		RUN(writer, wakes, N(tick), N(thread), N(on->kind), N(on->resource),
-		    N(gain->count));
-	else if (table == SNAG_TABLE_CALLS)
-		RUN(writer, call, N(tick), N(thread), N(on->resource), N(gain->count),
-		    N(gain->amount));
-	else if (table == SNAG_TABLE_BYTES)
-		RUN(writer, transfer, N(tick), N(thread), N(on->resource), N(on->op),
-		    N(gain->amount), N(gain->count));
-	else
-		RUN(writer, exchange, N(tick), N(thread), N(on->resource), TIME_VALUES(gain));
 }
 
 void writer_holder(struct writer *writer, row_id thread, const struct wait_row *on)

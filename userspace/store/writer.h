@@ -67,6 +67,12 @@ struct gain {
 	int64_t tails[SNAG_TAILS];
 };
 
+enum sample_term {
+	SAMPLE_PRESENT,
+	SAMPLE_DRAFT, /* of the present interval too, but the next commit takes it back */
+	SAMPLE_LATE, /* of the interval before, in the place of a draft */
+};
+
 struct io_row {
 	struct gain sectors, latency;
 };
@@ -88,17 +94,18 @@ void writer_resource_detail(struct writer *writer, row_id resource, const char *
 void writer_disk_base(struct writer *writer, row_id disk, row_id base);
 
 void writer_states(struct writer *writer, row_id thread, const struct state_row *states);
-row_id writer_wait(struct writer *writer, row_id thread, const struct wait_row *wait,
+/* A key of any per-thread table. For a CPU wait, the waker of `on` is the CPU's holder. */
+row_id writer_series(struct writer *writer, enum snag_table table, row_id thread,
+		     const struct wait_row *on);
+/* For a series of an earlier interval. */
+void writer_amend_series(struct writer *writer, row_id series, const struct wait_row *on);
+void writer_sample(struct writer *writer, enum sample_term term, row_id series,
 		   const struct gain *gain);
-void writer_amend_wait(struct writer *writer, row_id row, const struct wait_row *wait);
 row_id writer_begin_spell(struct writer *writer, row_id thread, const struct wait_row *wait);
 void writer_amend_spell(struct writer *writer, row_id spell, const struct wait_row *wait);
 /* The spell does not include the present interval. */
 void writer_end_spell(struct writer *writer, row_id spell);
 
-/* A row of any per-thread table. For a CPU wait, the waker of `on` is the CPU's holder. */
-void writer_tally(struct writer *writer, enum snag_table table, row_id thread,
-		  const struct wait_row *on, const struct gain *gain);
 /* `on` has the holder as its waker. A thread of 0 stands for any. */
 void writer_holder(struct writer *writer, row_id thread, const struct wait_row *on);
 void writer_kept_waiting(struct writer *writer, row_id thread, row_id resource);

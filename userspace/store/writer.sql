@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: GPL-2.0-or-later
--- The statements of writer.c. An id of 0 means "none".
+-- The statements of writer.c and tallies.c. An id of 0 means "none".
 
 -- name: fact
 INSERT OR REPLACE INTO meta VALUES (?, ?);
@@ -23,11 +23,18 @@ ON CONFLICT DO UPDATE SET side = excluded.side RETURNING id;
 UPDATE resources SET detail = ?2 WHERE id = ?1;
 -- name: states
 INSERT INTO state_rows VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, -1), ?);
--- name: wait
-INSERT INTO wait_rows VALUES (?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?, ?);
--- name: amend_wait
-UPDATE wait_rows SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?5, 0), how = ?6
-WHERE rowid = ?1;
+-- name: series
+INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?);
+-- name: amend_series
+UPDATE series SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?5, 0), how = ?6
+WHERE id = ?1;
+-- name: tails
+INSERT INTO tails VALUES (NULL, ?, ?, ?, ?);
+-- name: pack
+INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+	?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+-- name: drop_drafts
+DELETE FROM packs WHERE rowid > (SELECT max(rowid) FROM packs) - ?;
 -- name: spell
 INSERT INTO spells VALUES (?, NULL, ?, ?, ?, ?, nullif(?, 0), nullif(?, 0), ?);
 -- name: amend_spell
@@ -35,18 +42,8 @@ UPDATE spells SET kind = ?2, op = ?3, resource = nullif(?4, 0), waker = nullif(?
 WHERE rowid = ?1;
 -- name: end_spell
 UPDATE spells SET last_tick = ?2 WHERE rowid = ?1;
--- name: cpu_wait
-INSERT INTO cpu_rows VALUES (?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?);
--- name: wakes
-INSERT INTO wake_rows VALUES (?, ?, ?, nullif(?, 0), ?);
 -- name: io
 INSERT INTO io_rows VALUES (?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
--- name: call
-INSERT INTO call_rows VALUES (?, ?, ?, ?, ?);
--- name: transfer
-INSERT INTO transfer_rows VALUES (?, ?, nullif(?, 0), ?, ?, ?);
--- name: exchange
-INSERT INTO exchange_rows VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?);
 -- name: holder
 INSERT INTO holder_rows VALUES (nullif(?, 0), ?, ?, ?);
 -- name: kept_waiting
