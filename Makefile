@@ -21,11 +21,13 @@ SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iusers
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
 	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lcsv -lunistring -lm -pthread
+LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lcsv -lunistring -lncursesw \
+	-ltinfo -lm -pthread
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-ASSETS := $(BUILD)/snag.bpf.o $(BUILD)/system_calls.txt $(wildcard userspace/*/*.sql)
+ASSETS := $(addprefix $(BUILD)/,snag.bpf.o system_calls.txt terminals.txt page.css page.js) \
+	$(wildcard userspace/*/*.sql) userspace/top/help.txt userspace/report/page.html
 
 .PHONY: all kmod install uninstall clean
 .DELETE_ON_ERROR:
@@ -55,6 +57,12 @@ $(BUILD)/system_calls.txt:
 	$(call list_calls,64,asm/unistd.h) >$@
 	$(if $(filter x86_64,$(MACHINE)),$(call list_calls,32,asm/unistd_32.h) >>$@)
 
+# For hosts whose terminfo database lacks the terminal. The last stands in for any other.
+$(BUILD)/terminals.txt:
+	@mkdir -p $(@D)
+	for name in linux screen tmux vt100 xterm; do \
+		printf '%s ' $$name && infocmp -0 -q -Q2 $$name || exit; done >$@
+
 $(BUILD)/userspace/base/assets.o: $(ASSETS)
 
 # kbuild writes beside its sources, so it gets a copy of them: one per kernel.
@@ -81,6 +89,7 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
+include userspace/report/page.mk
 -include packaging/packages.mk
 -include tests/tests.mk
 -include $(OBJECTS:.o=.d)

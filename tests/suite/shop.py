@@ -4,6 +4,17 @@
 from .support import Case, snag, snag_json
 from .synthetic import Synthetic
 
+# Each would do harm somewhere if it were not kept as text.
+HOSTILE_NAMES = ("a) b\nc", "\x1b[2J\x1b]0;x\x07", "</script><script>alert(1)</script>", "<!--<b>&lt;",
+                 "=cmd|'/c calc'!A1", 'say "hi", \\N', "%s%n{{data}}", "\u202eabc", b"caf\xc3")
+
+
+def shown(name):
+    """As a viewer should show it."""
+    text = name.decode(errors="replace") if isinstance(name, bytes) else name
+    return "".join(f"\\x{ord(each):02x}" if each < " " else each
+                   for each in text).replace("\u202e", "\\u202e")
+
 
 class Shop(Case):
     def setUp(self):
@@ -28,6 +39,24 @@ class Shop(Case):
         server = self.server(queue_ms=queue_ms)
         self.made.queued(server, self.cpu, self.made.thread(200, 200, name, role="bystander"),
                          queue_ms)
+
+    def convoyed(self, holder="compactor", lock=None):
+        """Six workers wait for a lock, whose holder sleeps. Gives the closed recording."""
+        lock = self.made.resource("futex", lock) if lock else self.futex
+        owner = self.made.thread(100, 110, holder, run_ms=5)
+        self.made.wait(owner, "timer", None, 990, 2, how="timer")
+        for tid in range(100, 106):
+            self.made.wait(self.server(tid), "futex", lock, (1, 600), 10, waker=owner, op="lock")
+        return self.made.close()
+
+    def crowded(self):
+        """The same among 10,000 threads, a third of which share their names with no other."""
+        self.begin(ticks=16)
+        for tid in range(1000, 10993):
+            name = f"job-{tid}" if tid % 3 else "".join(chr(97 + int(each)) for each in str(tid))
+            thread = self.made.thread(100, tid, name, run_ms=tid % 2 / 100)
+            self.made.stuck(thread, "timer", None)
+        return self.convoyed()
 
     def flooded(self, victim, ms=(20, 800)):
         file = self.made.resource("file", "/data/log", disk=self.disk)

@@ -47,14 +47,22 @@ class Usage(Case):
             "show cats x.snag": "no table 'cats'",
             "show threads": "a table and a recording",
             "query x.snag": "query",
+            "reprot": "did you mean",
+            "report x.snag": "-o FILE.html",
+            "export x.snag": "no format",
+            "export x.snag --format pefretto": "'perfetto'",
+            "export x.snag --format dot --view waits": "--view is for",
+            "top x.snag --sort size": "'size'",
+            "top -p 1 --window 1..2": "--window is for",
         }.items():
             with self.subTest(line):
                 self.assert_refused(snag(*line.split(), cwd=self.scratch()), 2, phrase)
 
     def test_help_and_version(self):
         self.assertEqual(snag("--version").stdout, f"snag {(CHECKOUT / 'VERSION').read_text()}")
-        for command in ("probe", "record", "diagnose", "show", "query"):
+        for command in ("probe", "record", "diagnose", "top", "report", "export", "show", "query"):
             self.assertIn(f"\n  {command} ", snag("--help").stdout)
+            self.assertRegex(snag("help", command).stdout, f"Examples:\n  .*snag {command}")
             self.assertIn(f"Usage:\n  snag {command} ", snag(command, "--help").stdout)
 
     def test_target_that_is_not_there(self):

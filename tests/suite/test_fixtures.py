@@ -34,6 +34,13 @@ class Fixtures(Case):
             with self.subTest(name):
                 self.check(name, expected)
 
+    def test_figures_are_those_of_the_window_and_not_of_the_catching_up_after_it(self):
+        path = self.unpack("postgresql-slow-wal")
+        finding = snag_json("diagnose", path)["findings"][0]
+        window = "{from}..{to}".format(**finding["window"])
+        again = snag_json("diagnose", "--window", window, path)["findings"][0]
+        self.assertEqual(finding["path"][0]["during"], again["path"][0]["during"])
+
     def test_runtimes_that_hide_their_waits_say_so(self):
         for name, words in ("go-falling", "as Go does"), ("tomcat-monitor", "as in a JVM"):
             self.assertIn(words, " ".join(snag_json("diagnose", self.unpack(name))["caveats"]))

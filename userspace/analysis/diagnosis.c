@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "diagnosis.h"
 
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/console.h"
 #include "caveats.h"
 #include "doubts.h"
 #include "explain.h"
@@ -49,6 +53,19 @@ static void add_findings(struct diagnosis *diagnosis, struct finding *findings)
 	arrfree(findings);
 }
 
+static bool has_findings(const struct diagnosis *diagnosis)
+{
+	return diagnosis->findings || diagnosis->unexplained;
+}
+
+static void keep_baseline(struct diagnosis *diagnosis, const struct baseline *baseline)
+{
+	bool *ticks = per_tick(baseline->model, bool);
+
+	memcpy(ticks, baseline->ticks, arrlenu(baseline->model->ticks));
+	diagnosis->baseline = (struct baseline){ baseline->model, ticks };
+}
+
 static void explain_periods(struct diagnosis *diagnosis, const struct periods *periods,
 			    const struct model *normal, const struct indicator *indicator)
 {
@@ -65,14 +82,12 @@ static void explain_periods(struct diagnosis *diagnosis, const struct periods *p
 		struct comparison comparison =
 			compare_periods(diagnosis->model, &baseline, periods->slow[i]);
 
+		progress("explaining slow period %td of %td", i + 1, MIN(count, MAX_PERIODS));
 		add_findings(diagnosis, explain_change(&comparison, indicator));
 		comparison_free(&comparison);
+		if (has_findings(diagnosis) && !diagnosis->baseline.ticks)
+			keep_baseline(diagnosis, &baseline);
 	}
-}
-
-static bool has_findings(const struct diagnosis *diagnosis)
-{
-	return diagnosis->findings || diagnosis->unexplained;
 }
 
 static const char *why_no_baseline(const struct period_choice *choice)
@@ -247,6 +262,7 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	    (choice.window && resolve_range(model, &options->window, &window)))
 		return -1;
 	diagnosis->examined = choice.window ? window : all_ticks(model);
+	progress("looking for slow periods");
 	assign_roles(model);
 	if (options->good_day && options->good_day->ticks)
 		assign_roles(options->good_day);
@@ -265,11 +281,10 @@ void diagnosis_free(struct diagnosis *diagnosis)
 		finding_free(finding);
 	arr_each(finding, diagnosis->unexplained)
 		finding_free(finding);
-	arr_each(caveat, diagnosis->caveats)
-		free(*caveat);
 	arrfree(diagnosis->findings);
 	arrfree(diagnosis->unexplained);
-	arrfree(diagnosis->caveats);
+	free_texts(diagnosis->caveats);
+	free((bool *)diagnosis->baseline.ticks);
 	free(diagnosis->ordinary);
 	free(diagnosis->shortfall);
 }

@@ -3,6 +3,7 @@
 #ifndef SNAG_ANALYSIS_DIAGNOSIS_H
 #define SNAG_ANALYSIS_DIAGNOSIS_H
 
+#include "comparison.h"
 #include "finding.h"
 #include "kpi/kpi.h"
 #include "ranges.h"
@@ -25,6 +26,7 @@ struct diagnosis {
 	struct finding *findings; /* ranked */
 	struct finding *unexplained; /* paths that end in no cause */
 	char **caveats;
+	struct baseline baseline; /* of the first slow period that was explained, if there is one */
 };
 
 /* Fails only if a range lies outside the recording. Free the diagnosis either way. */

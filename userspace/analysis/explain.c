@@ -56,9 +56,7 @@ static void add_finding(struct finding **findings, struct finding *finding)
 
 static int by_rank(const void *a, const void *b)
 {
-	double left = ((const struct finding *)a)->rank, right = ((const struct finding *)b)->rank;
-
-	return (left < right) - (left > right);
+	return descending(((const struct finding *)a)->rank, ((const struct finding *)b)->rank);
 }
 
 void sort_findings(struct finding *findings)
@@ -191,6 +189,16 @@ static void rank_by_indicator(const struct comparison *periods, const struct ind
 			finding->share * (1 + fit) * (1 + fit) / 4;
 }
 
+/* So that the figures are those of the times that the finding names. */
+static void measure_path(const struct model *model, struct finding *finding)
+{
+	AUTO_FREE bool *ticks = flag_ticks(model, finding->window);
+	AUTO_FREE struct rate *rates = rates_over(model, ticks);
+
+	arr_each(hop, finding->path)
+		hop->during = rate_of(rates, hop->series);
+}
+
 static void describe_course(const struct comparison *periods, const struct indicator *indicator,
 			    struct finding *finding)
 {
@@ -202,6 +210,8 @@ static void describe_course(const struct comparison *periods, const struct indic
 			  *usual = usual_amounts(periods, finding->series);
 
 	trim_window(&finding->window, amounts, mean_of(usual));
+	if (memcmp(&finding->window, &periods->window, sizeof(finding->window)) != 0)
+		measure_path(model, finding);
 	finding->is_gradual = is_gradual(finding->window, amounts, mean_of(usual));
 	finding->shift = test_finding(periods, finding->window, amounts, usual);
 	if (indicator)

@@ -11,12 +11,11 @@ void finding_free(struct finding *finding)
 	arr_each(hop, finding->path) {
 		free(hop->who);
 		free(hop->resource);
+		arrfree(hop->series);
 	}
-	arr_each(line, finding->evidence)
-		free(*line);
 	arrfree(finding->path);
 	arrfree(finding->series);
-	arrfree(finding->evidence);
+	free_texts(finding->evidence);
 	arrfree(finding->culprits);
 	free(finding->resource);
 	free(finding->summary);

@@ -17,6 +17,7 @@ struct hop {
 	char *who;
 	uint32_t thread; /* the one that waited most */
 	int threads;
+	uint32_t *series;
 	const char *kind;
 	const char *verb; /* between who and the resource */
 	char *resource;

@@ -98,11 +98,15 @@ struct hop hop_of(const struct comparison *periods, const struct stall *stall)
 {
 	const struct model *model = periods->model;
 	struct victims victims = victims_of(periods, stall);
+	uint32_t *series = NULL;
 
+	arr_each(id, stall->series)
+		arrput(series, *id);
 	return (struct hop){
 		.who = describe_victims(model, &victims),
 		.thread = victims.worst,
 		.threads = victims.threads,
+		.series = series,
 		.kind = kind_of(key_of(model, stall->series[0])),
 		.verb = stall->cause->verb ?: "waited for",
 		.resource = stall->cause->describe(periods, stall),

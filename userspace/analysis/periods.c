@@ -118,7 +118,7 @@ static int by_stall(const void *a, const void *b)
 	double left = ((const struct weighed_period *)a)->stall;
 	double right = ((const struct weighed_period *)b)->stall;
 
-	return (left < right) - (left > right);
+	return descending(left, right);
 }
 
 void sort_periods(const struct model *model, struct tick_range *slow)

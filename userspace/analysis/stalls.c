@@ -59,7 +59,7 @@ static int by_added(const void *a, const void *b)
 {
 	double left = ((const struct stall *)a)->added, right = ((const struct stall *)b)->added;
 
-	return (left < right) - (left > right);
+	return descending(left, right);
 }
 
 bool *stalls_of(const struct model *model, const bool *threads)

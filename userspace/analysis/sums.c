@@ -52,27 +52,43 @@ struct rate *rates_over(const struct model *model, const bool *ticks)
 	return rates;
 }
 
-struct rate *rates_by_tick(const struct model *model, const bool *series)
+struct rate *rows_by_tick(const struct model *model, const uint32_t *row_of, size_t rows)
 {
-	struct rate *rates = per_tick(model, struct rate);
+	size_t ticks = arrlenu(model->ticks);
+	struct rate *rates = xcalloc(rows * ticks + 1, sizeof(*rates));
 
+	/* A row's spells all end by its last tick, so one running sum serves for all rows. */
 	arr_each(spell, model->spells) {
-		rates[spell->ticks.first].amount += series[spell->series];
-		rates[spell->ticks.end].amount -= series[spell->series];
+		uint32_t row = row_of[spell->series];
+
+		if (row) {
+			rates[(row - 1) * ticks + spell->ticks.first].amount++;
+			rates[(row - 1) * ticks + spell->ticks.end].amount--;
+		}
 	}
-	for (size_t i = 1; i < arrlenu(model->ticks); i++)
+	for (size_t i = 1; i <= rows * ticks; i++)
 		rates[i].amount += rates[i - 1].amount;
 	for_each_series(id, model) {
-		if (!series[id])
+		if (!row_of[id])
 			continue;
 		for_each_sample(walk, &model->series[id].samples) {
+			struct rate *rate = &rates[(row_of[id] - 1) * ticks + walk.sample.tick];
 			double span_s = model->ticks[walk.sample.tick].span_s;
 
-			rates[walk.sample.tick].amount += walk.sample.amount / span_s;
-			rates[walk.sample.tick].count += walk.sample.count / span_s;
+			rate->amount += walk.sample.amount / span_s;
+			rate->count += walk.sample.count / span_s;
 		}
 	}
 	return rates;
+}
+
+struct rate *rates_by_tick(const struct model *model, const bool *series)
+{
+	AUTO_FREE uint32_t *row_of = per_series(model, uint32_t);
+
+	for_each_series(id, model)
+		row_of[id] = series[id];
+	return rows_by_tick(model, row_of, 1);
 }
 
 double *amounts_in(const struct model *model, const struct rate *by_tick, const bool *ticks)
@@ -119,6 +135,15 @@ void rate_add(struct rate *total, const struct rate *more)
 	total->count += more->count;
 	for (int i = 0; i < SNAG_TAILS; i++)
 		total->tails[i] += more->tails[i];
+}
+
+struct rate rate_of(const struct rate *rates, const uint32_t *series)
+{
+	struct rate total = { 0 };
+
+	arr_each(id, series)
+		rate_add(&total, &rates[*id]);
+	return total;
 }
 
 double mean_s(const struct rate *rate)

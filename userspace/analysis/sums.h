@@ -16,6 +16,8 @@ struct rate {
 struct rate *rates_over(const struct model *model, const bool *ticks);
 /* A rate for each tick, without tails. `series` has a flag for each series. */
 struct rate *rates_by_tick(const struct model *model, const bool *series);
+/* The same for several rows, one after another. `row_of` has each series' row + 1, or 0. */
+struct rate *rows_by_tick(const struct model *model, const uint32_t *row_of, size_t rows);
 /* An array of the amounts of the flagged ticks. */
 double *amounts_in(const struct model *model, const struct rate *by_tick, const bool *ticks);
 bool *flag_ticks(const struct model *model, struct tick_range range);
@@ -26,6 +28,8 @@ double thread_amount(const struct model *model, const struct rate *rates, uint32
 		     enum series_type type);
 
 void rate_add(struct rate *total, const struct rate *more);
+/* Of an array of series. */
+struct rate rate_of(const struct rate *rates, const uint32_t *series);
 /* NAN if none began. */
 double mean_s(const struct rate *rate);
 

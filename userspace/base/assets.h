@@ -11,7 +11,13 @@
 	X(views_sql, "userspace/store/views.sql")	\
 	X(writer_sql, "userspace/store/writer.sql")	\
 	X(model_sql, "userspace/model/model.sql")	\
-	X(tables_sql, "userspace/present/tables.sql")
+	X(forget_sql, "userspace/store/forget.sql")	\
+	X(tables_sql, "userspace/present/tables.sql")	\
+	X(terminals, "terminals.txt")			\
+	X(top_help, "userspace/top/help.txt")		\
+	X(page_html, "userspace/report/page.html")	\
+	X(page_css, "page.css")				\
+	X(page_js, "page.js")
 /* clang-format on */
 
 #define DECLARE_ASSET(name, path) extern const char asset_##name[], asset_##name##_end[];

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "error.h"
 
+#include "console.h"
 #include "text.h"
 
 static char *last_cause, *last_remedy;
+static char **held;
+static bool is_holding;
 
 static void replace(char **text, char *with)
 {
@@ -56,5 +59,25 @@ void say(const char *pattern, ...)
 	message = vformat(pattern, arguments);
 	va_end(arguments);
 	safe = text_for_terminal(message);
-	fprintf(stderr, "snag: %s\n", safe);
+	progress_clear();
+	if (is_holding)
+		arrput(held, xstrdup(safe));
+	else
+		fprintf(stderr, "snag: %s\n", safe);
+}
+
+void hold_messages(bool holding)
+{
+	is_holding = holding;
+	if (holding)
+		return;
+	arr_each(message, held)
+		say("%s", *message);
+	free_texts(held);
+	held = NULL;
+}
+
+const char *last_held_message(void)
+{
+	return held ? arrlast(held) : NULL;
 }

@@ -20,5 +20,8 @@ void failure_print(void);
 
 /* One line on stderr. */
 void say(const char *pattern, ...) PRINTF(1);
+/* While the screen is taken, lines are held back. They are all said afterwards. */
+void hold_messages(bool holding);
+const char *last_held_message(void); /* or NULL */
 
 #endif

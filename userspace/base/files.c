@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "error.h"
+
 #define FIRST_READ_BYTES 2048
 
 #define EXPAND_PATH(buffer, pattern)                                   \
@@ -88,4 +90,14 @@ bool file_says(const char *path, const char *expected)
 	AUTO_FREE char *text = read_text("%s", path);
 
 	return text && !strcmp(text, expected);
+}
+
+void give_to_sudo_user(int fd)
+{
+	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
+
+	if (geteuid() || !uid || !gid)
+		return;
+	if (fchown(fd, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10)))
+		say("the file stays root's: %s", strerror(errno));
 }

@@ -17,6 +17,8 @@ int *list_numbers(const char *path, ...) PRINTF(1);
 bool path_exists(const char *path, ...) PRINTF(1);
 /* Whether a file's whole text is `expected`. */
 bool file_says(const char *path, const char *expected);
+/* For a file that snag has made. */
+void give_to_sudo_user(int fd);
 
 /* Cuts `text`, which may be NULL, into lines in place. */
 #define for_each_line(line, text) for (char *rest_ = (text), *line; (line = strsep(&rest_, "\n"));)

@@ -56,3 +56,10 @@ void append(char **text, const char *pattern, ...)
 	va_end(arguments);
 	*text = format("%s%s", head ? head : "", tail);
 }
+
+void free_texts(char **texts)
+{
+	arr_each(text, texts)
+		free(*text);
+	arrfree(texts);
+}

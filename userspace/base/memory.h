@@ -20,6 +20,8 @@ char *format(const char *pattern, ...) PRINTF(1);
 char *vformat(const char *pattern, va_list arguments) __attribute__((format(printf, 1, 0)));
 /* Grows *text, which may start as NULL. */
 void append(char **text, const char *pattern, ...) PRINTF(2);
+/* Frees an array, and the texts in it. */
+void free_texts(char **texts);
 
 /* A hash map's key is compared by its bytes, so it must have no padding. */
 #define STBDS_REALLOC(context, old, size) xrealloc(old, size)
@@ -34,6 +36,9 @@ void append(char **text, const char *pattern, ...) PRINTF(2);
 		if (array)                                                         \
 			qsort(array, arrlenu(array), sizeof(*(array)), (compare)); \
 	} while (0)
+
+/* For arr_sort(), largest first. */
+#define descending(left, right) (((left) < (right)) - ((left) > (right)))
 
 /* The entry for a key, added with every other field zero if it is new. */
 #define hm_entry(map, wanted)                                    \

@@ -47,6 +47,25 @@ int text_width(const char *text)
 	return u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
+size_t text_fitting(const char *text, int columns)
+{
+	const uint8_t *at = (const uint8_t *)text, *next;
+	ucs4_t character;
+
+	while ((next = u8_next(&character, at)) && (columns -= uc_width(character, "UTF-8")) >= 0)
+		at = next;
+	return (const char *)at - text;
+}
+
+char *text_within(const char *text, int columns)
+{
+	AUTO_FREE char *safe = text_for_terminal(text);
+
+	if (text_width(safe) <= columns)
+		return xstrdup(safe);
+	return format("%.*s%s", (int)text_fitting(safe, columns - 1), safe, columns > 0 ? "~" : "");
+}
+
 void print_line(const char *pattern, ...)
 {
 	AUTO_FREE char *line = NULL, *safe = NULL;

@@ -14,6 +14,10 @@ char *text_from_bytes(const char *bytes, size_t size);
 char *text_for_terminal(const char *text);
 /* In terminal columns, of what text_for_terminal() gave. */
 int text_width(const char *text);
+/* How many bytes of such a text fit in so many columns. */
+size_t text_fitting(const char *text, int columns);
+/* Like text_for_terminal(), but cut to so many columns, with a '~' where it was. */
+char *text_within(const char *text, int columns);
 /* Prints a line to stdout, through text_for_terminal(). */
 void print_line(const char *pattern, ...) PRINTF(1);
 

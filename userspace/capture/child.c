@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "child.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 
-pid_t child_start(char *const argv[], bool stdout_to_stderr, const sigset_t *mask)
+pid_t child_start(char *const argv[], enum child_output output, const sigset_t *mask)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -15,7 +16,9 @@ pid_t child_start(char *const argv[], bool stdout_to_stderr, const sigset_t *mas
 	int error;
 
 	posix_spawn_file_actions_init(&actions);
-	if (stdout_to_stderr)
+	for (int fd = 0; output == CHILD_TO_NOWHERE && fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+	if (output == CHILD_TO_STDERR)
 		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, mask);

@@ -6,8 +6,14 @@
 #include <signal.h>
 #include <stdbool.h>
 
+enum child_output {
+	CHILD_TO_STDOUT,
+	CHILD_TO_STDERR,
+	CHILD_TO_NOWHERE, /* and it has no input: the terminal is taken */
+};
+
 /* Gives its pid, or -1. `mask` is the signal mask that it starts with. */
-pid_t child_start(char *const argv[], bool stdout_to_stderr, const sigset_t *mask);
+pid_t child_start(char *const argv[], enum child_output output, const sigset_t *mask);
 /* Reaps it if so, and mentions a failure on stderr. */
 bool child_has_exited(pid_t pid);
 

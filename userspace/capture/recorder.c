@@ -5,9 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/console.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "child.h"
+#include "base/units.h"
 #include "host_facts.h"
 #include "ledger.h"
 
@@ -28,6 +29,7 @@ struct recorder {
 	pid_t child; /* while it runs */
 	struct ration rescans;
 	int intervals;
+	int64_t start_ns;
 };
 
 static int drain(struct recorder *recorder)
@@ -166,13 +168,39 @@ static bool pause_until(struct recorder *recorder, int64_t until_ns)
 	return signal > 0 && signal != SIGCHLD;
 }
 
+/* A COMMAND has the terminal to itself. */
+static void show_progress(const struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	AUTO_FREE char *done = NULL, *all = NULL, *size = NULL;
+
+	if (options->target.form == TARGET_COMMAND || !progress_is_due())
+		return;
+	done = human_clock((double)(monotonic_ns() - recorder->start_ns) / NS_PER_S);
+	all = human_clock((double)options->duration_ns / NS_PER_S);
+	size = human_size((double)recording_size_bytes(recorder->recording));
+	progress("%s%s%s, %s; Ctrl-C ends the recording", done, options->duration_ns ? " of " : "",
+		 options->duration_ns ? all : "", size);
+}
+
+static int report(const struct recorder *recorder, bool has_closed)
+{
+	const struct record_options *options = recorder->options;
+
+	if (options->onlooker)
+		return options->onlooker(options->onlooker_context, recorder->recording,
+					 has_closed);
+	show_progress(recorder);
+	return 0;
+}
+
 /* Gives 1 if the recording should end here. */
 static int attend_until(struct recorder *recorder, int64_t until_ns)
 {
 	do {
-		bool stopping = pause_until(recorder, until_ns);
+		int stopping = pause_until(recorder, until_ns) ? 1 : report(recorder, false);
 
-		if (drain(recorder) || enrol_wakers(recorder))
+		if (stopping < 0 || drain(recorder) || enrol_wakers(recorder))
 			return -1;
 		if (stopping || target_is_gone(recorder))
 			return 1;
@@ -187,6 +215,7 @@ static int run(struct recorder *recorder)
 	int64_t interval_ns = recorder->options->interval_ns, start_ns = monotonic_ns();
 	int64_t duration_ns = recorder->options->duration_ns ?: INT64_MAX;
 
+	recorder->start_ns = start_ns;
 	for (;;) {
 		/* Intervals that were missed, say while stopped, are not made up for. */
 		int64_t due_ns = ((monotonic_ns() - start_ns) / interval_ns + 1) * interval_ns;
@@ -196,6 +225,8 @@ static int run(struct recorder *recorder)
 			return -1;
 		recorder->intervals++;
 		recording_forget_replaced(recorder->recording);
+		if (report(recorder, true) < 0)
+			return -1;
 		if (ending || due_ns >= duration_ns)
 			return 0;
 		if (rescan(recorder))
@@ -208,7 +239,7 @@ static int start_target(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 
 	if (options->target.form == TARGET_COMMAND) {
-		recorder->child = child_start(options->target.command, options->stdout_is_taken,
+		recorder->child = child_start(options->target.command, options->child_output,
 					      &recorder->original_mask);
 		return recorder->child < 0 ? -1 : 0;
 	}
@@ -263,6 +294,7 @@ static int fill(struct recorder *recorder, struct recording *recording)
 	recorder->census = ledger_census(recorder->ledger);
 	write_facts(recorder, writer);
 	err = start(recorder) || run(recorder);
+	progress_clear();
 	ledger_free(recorder->ledger);
 	if (!err && recorder->child && !target_is_gone(recorder))
 		say("the command is still running, as process %d", recorder->child);

@@ -4,8 +4,15 @@
 #define SNAG_CAPTURE_RECORDER_H
 
 #include "backend.h"
+#include "child.h"
 #include "store/recording.h"
 #include "targets.h"
+
+/*
+ * Called every few dozen milliseconds. The recording may be read only if an interval has
+ * just closed. Gives 0 to go on, 1 to end the recording, or -1 on failure.
+ */
+typedef int (*onlooker_fn)(void *context, struct recording *recording, bool has_closed);
 
 struct record_options {
 	struct target target;
@@ -15,7 +22,9 @@ struct record_options {
 	const char *path; /* NULL for a recording that is not kept */
 	bool replace;
 	bool is_last; /* only closing the file is left, which no late signal may cut short */
-	bool stdout_is_taken; /* a COMMAND then writes to stderr */
+	enum child_output child_output;
+	onlooker_fn onlooker; /* or NULL for a progress line */
+	void *onlooker_context;
 };
 
 /*

@@ -13,13 +13,13 @@ struct command {
 	const char *name;
 	const char *purpose;
 	const char *usage; /* lines, each of which follows "snag " */
-	const char *example;
+	const char *examples; /* lines */
 	unsigned int flags;
 	enum outcome (*run)(const struct options *options);
 };
 
 extern const struct command probe_command, record_command, diagnose_command, show_command,
-	query_command;
+	top_command, report_command, export_command, query_command;
 
 /* Records a usage error whose remedy is the command's help. */
 enum outcome misuse(const struct command *command, const char *pattern, ...) PRINTF(2);

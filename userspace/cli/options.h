@@ -5,6 +5,7 @@
 
 #include "analysis/diagnosis.h"
 #include "capture/recorder.h"
+#include "top/listing.h"
 
 enum flag_group {
 	FLAGS_COMMON = 1 << 0,
@@ -12,15 +13,22 @@ enum flag_group {
 	FLAGS_SENSOR = 1 << 2,
 	FLAGS_RECORD = 1 << 3,
 	FLAGS_PERIODS = 1 << 4,
+	FLAGS_KEEP = 1 << 5,
+	FLAGS_OUTPUT = 1 << 6,
+	FLAGS_EXPORT = 1 << 7,
+	FLAGS_LISTING = 1 << 8,
 };
 
 struct options {
 	struct record_options record;
 	struct diagnosis_options diagnosis;
 	const char *good_day_path, *kpi_path, *kpi_column;
+	const char *output_path, *format, *view;
+	struct listing listing;
 	bool json;
 	bool help;
 	const char *recording_flag; /* the name of one that only makes sense when recording */
+	const char *period_flag; /* likewise, when diagnosing */
 	char **operands; /* an array */
 };
 

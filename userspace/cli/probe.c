@@ -69,7 +69,7 @@ const struct command probe_command = {
 	.name = "probe",
 	.purpose = "Say which sensors work here, why the others do not, and what mends that",
 	.usage = "probe [--json]",
-	.example = "sudo snag probe",
+	.examples = "sudo snag probe\nsudo snag probe --backend kmod --json",
 	.flags = FLAGS_JSON | FLAGS_SENSOR,
 	.run = run,
 };

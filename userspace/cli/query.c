@@ -32,8 +32,7 @@ static enum outcome fail_query(const struct recording *recording)
 		return FAILED;
 	}
 	fail("the query failed: %s", sqlite3_errmsg(recording->db));
-	remedy("the views are thread_states, waits, wakes, cpu_waits, epoll_files, block_io, "
-	       "throttling, calls and losses");
+	recording_suggest_views(recording);
 	return FAILED;
 }
 
@@ -71,7 +70,8 @@ const struct command query_command = {
 	.name = "query",
 	.purpose = "Run read-only SQL over a recording",
 	.usage = "query FILE SQL",
-	.example = "snag query slow.snag 'SELECT kind, sum(wait_ns) FROM waits GROUP BY kind'",
+	.examples = "snag query slow.snag 'SELECT kind, sum(wait_ns) FROM waits GROUP BY kind'\n"
+		    "snag query slow.snag 'SELECT * FROM losses' --json",
 	.flags = FLAGS_JSON,
 	.run = run,
 };

@@ -25,7 +25,8 @@ const struct command record_command = {
 	.name = "record",
 	.purpose = "Record until the time is up, the target exits or Ctrl-C",
 	.usage = "record [-d TIME] [-i TIME] -o FILE TARGET",
-	.example = "sudo snag record --unit mariadb -d 5m -o slow.snag",
-	.flags = FLAGS_RECORD | FLAGS_SENSOR,
+	.examples = "sudo snag record --unit mariadb -d 5m -o slow.snag\n"
+		    "sudo snag record -o job.snag -- ./nightly-job",
+	.flags = FLAGS_RECORD | FLAGS_KEEP | FLAGS_SENSOR,
 	.run = run,
 };

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
 #include "base/assets.h"
+#include "base/spelling.h"
 #include "command.h"
 #include "present/table.h"
 #include "store/sql.h"
+
+#define TABLES "threads|waits|disks|latencies|calls|peers|processes|facts"
 
 static int show(struct recording *recording, const char *table, bool json)
 {
@@ -13,6 +18,18 @@ static int show(struct recording *recording, const char *table, bool json)
 	return 0;
 }
 
+static enum outcome refuse_table(const char *name)
+{
+	AUTO_FREE char *tables = xstrdup(TABLES);
+	struct guess guess = { .typed = name };
+
+	for (char *rest = tables; rest;)
+		guess_offer(&guess, strsep(&rest, "|"));
+	misuse(&show_command, "there is no table '%s'", name);
+	guess_suggest(&guess, "");
+	return MISUSED;
+}
+
 static enum outcome run(const struct options *options)
 {
 	struct recording *recording;
@@ -21,7 +38,7 @@ static enum outcome run(const struct options *options)
 	if (arrlen(options->operands) != 2)
 		return misuse(&show_command, "a table and a recording are needed");
 	if (!sql_has(asset_tables_sql, options->operands[0]))
-		return misuse(&show_command, "there is no table '%s'", options->operands[0]);
+		return refuse_table(options->operands[0]);
 	recording = recording_open(options->operands[1]);
 	err = !recording || show(recording, options->operands[0], options->json);
 	recording_close(recording);
@@ -31,8 +48,8 @@ static enum outcome run(const struct options *options)
 const struct command show_command = {
 	.name = "show",
 	.purpose = "Print a recording's totals as a table",
-	.usage = "show threads|waits|disks|latencies|calls|peers|processes FILE",
-	.example = "snag show waits slow.snag",
+	.usage = "show " TABLES " FILE",
+	.examples = "snag show waits slow.snag\nsnag show threads slow.snag --json",
 	.flags = FLAGS_JSON,
 	.run = run,
 };

@@ -72,9 +72,13 @@ static bool take_tick(void *context, sqlite3_stmt *row)
 	struct tick tick = { loader->offset_s + seconds(row, 1), seconds(row, 2) - seconds(row, 1),
 			     number(row, 3) };
 
+	if (number(row, 0) < 1)
+		return false;
+	if (arrlenu(loader->model->ticks) == loader->first_tick)
+		loader->forgotten_ticks = number(row, 0) - 1;
 	arrput(loader->model->ticks, tick);
-	return number(row, 0) == arrlen(loader->model->ticks) - loader->first_tick &&
-	       tick.span_s > 0;
+	return tick.span_s > 0 && number(row, 0) - loader->forgotten_ticks ==
+					  arrlen(loader->model->ticks) - loader->first_tick;
 }
 
 static bool take_loss(void *context, sqlite3_stmt *row)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/units.h"
 
 void model_init(struct model *model)
 {
@@ -35,8 +36,6 @@ void model_free(struct model *model)
 	}
 	hm_each(series, model->series)
 		samples_free(&series->samples);
-	arr_each(text, model->texts)
-		free(*text);
 	arrfree(model->ticks);
 	arrfree(model->hosts);
 	arrfree(model->processes);
@@ -46,7 +45,7 @@ void model_free(struct model *model)
 	hmfree(model->series);
 	arrfree(model->spells);
 	shfree(model->losses);
-	arrfree(model->texts);
+	free_texts(model->texts);
 }
 
 const char *model_keep(struct model *model, char *text)
@@ -135,4 +134,9 @@ double time_of_day_s(const struct model *model, uint32_t tick, bool at_end)
 	double local_s = wall_time_s(model, tick, at_end) + (double)model->utc_offset_s;
 
 	return fmod(fmod(local_s, DAY_S) + DAY_S, DAY_S);
+}
+
+char *clock_label(const struct model *model, uint32_t tick, bool at_end)
+{
+	return human_clock(time_of_day_s(model, tick, at_end));
 }

@@ -200,5 +200,7 @@ char *thread_label(const struct model *model, uint32_t thread, bool as_process);
 double wall_time_s(const struct model *model, uint32_t tick, bool at_end);
 /* The recorded host's time of day, in seconds since its midnight. */
 double time_of_day_s(const struct model *model, uint32_t tick, bool at_end);
+/* The same, like "14:02:11". */
+char *clock_label(const struct model *model, uint32_t tick, bool at_end);
 
 #endif

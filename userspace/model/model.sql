@@ -5,7 +5,7 @@
 SELECT (SELECT value FROM meta WHERE key = 'boot_id'),
 	(SELECT value FROM meta WHERE key = 'utc_offset_s'),
 	EXISTS (SELECT 1 FROM meta WHERE key = 'sampled'),
-	(SELECT end_wall_ns - end_ns FROM ticks WHERE id = 1),
+	(SELECT end_wall_ns - end_ns FROM ticks ORDER BY id LIMIT 1),
 	(SELECT value FROM meta WHERE key = 'hostname'),
 	EXISTS (SELECT 1 FROM meta WHERE key = 'syscalls');
 -- name: ticks

@@ -48,6 +48,7 @@ struct loader {
 	/* Of the file that is being read: */
 	double offset_s;
 	uint32_t first_tick;
+	int64_t forgotten_ticks; /* see recording_keep_last() */
 	uint32_t *threads; /* from its ids to the model's */
 	struct file_resource *resources;
 	struct {

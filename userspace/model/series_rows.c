@@ -71,9 +71,12 @@ static void note_client(struct thread *thread, const char *address, struct tick_
 static bool read_ticks(const struct loader *loader, int64_t first, int64_t last,
 		       struct tick_range *ticks)
 {
-	if (first < 1 || last < first || last > arrlen(loader->model->ticks) - loader->first_tick)
+	int64_t shift = loader->forgotten_ticks - loader->first_tick;
+
+	if (first <= loader->forgotten_ticks || last < first ||
+	    last - loader->forgotten_ticks > arrlen(loader->model->ticks) - loader->first_tick)
 		return false;
-	*ticks = (struct tick_range){ loader->first_tick + first - 1, loader->first_tick + last };
+	*ticks = (struct tick_range){ first - 1 - shift, last - shift };
 	return true;
 }
 

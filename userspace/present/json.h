@@ -10,6 +10,9 @@
 
 /* A string from any bytes; null for NULL. */
 json_t *json_text(const char *text);
+/* For what a viewer will show: no character of it can hide or reorder the rest. */
+json_t *json_shown(const char *text);
+json_t *json_shown_free(char *text);
 /* Rounded to so many decimals; null for what is not a finite number. */
 json_t *json_figure(double value, int decimals);
 /* Takes over the value. Only ASCII is written, so no name can steer a terminal. */

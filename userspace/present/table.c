@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "table.h"
 
+#include <csv.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/console.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "json.h"
 #include "store/sql.h"
 
 /* Columns are sized to this many rows. The rest stream, so memory stays bounded. */
 #define MEASURED_ROWS 10000
-#define NS_SUFFIX "_ns"
 
 struct column {
 	int width;
-	bool is_duration;
+	char *(*in_units)(double figure); /* or NULL */
 	bool is_text;
 };
 
@@ -22,20 +24,6 @@ struct table {
 	struct column *columns;
 	char **cells; /* row after row */
 };
-
-static char *duration(double ns)
-{
-	static const struct {
-		double ns;
-		const char *name;
-	} units[] = { { 1e9, "s" }, { 1e6, "ms" }, { 1e3, "us" } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (ns >= units[i].ns)
-			return format("%.2f %s", ns / units[i].ns, units[i].name);
-	}
-	return ns ? format("%.0f ns", ns) : xstrdup("0");
-}
 
 static void add_cell(struct table *table, int index, char *text)
 {
@@ -48,13 +36,16 @@ static void add_cell(struct table *table, int index, char *text)
 
 static void add_heading(struct table *table, const char *name, bool humane)
 {
-	int stem = (int)(strlen(name) - strlen(NS_SUFFIX));
-	struct column column = { .is_duration = humane && stem > 0 &&
-						!strcmp(name + stem, NS_SUFFIX) };
+	const char *suffix = humane ? strrchr(name, '_') : NULL;
+	struct column column = { 0 };
 
+	if (suffix && !strcmp(suffix, "_ns"))
+		column.in_units = human_duration;
+	if (suffix && !strcmp(suffix, "_bytes"))
+		column.in_units = human_size;
 	arrput(table->columns, column);
 	add_cell(table, (int)arrlen(table->columns) - 1,
-		 column.is_duration ? format("%.*s", stem, name) : xstrdup(name));
+		 column.in_units ? format("%.*s", (int)(suffix - name), name) : xstrdup(name));
 }
 
 static void add_row(struct table *table, sqlite3_stmt *row)
@@ -65,8 +56,9 @@ static void add_row(struct table *table, sqlite3_stmt *row)
 		table->columns[i].is_text |= type == SQLITE_TEXT;
 		if (type == SQLITE_NULL)
 			add_cell(table, i, xstrdup("-"));
-		else if (table->columns[i].is_duration)
-			add_cell(table, i, duration(sqlite3_column_double(row, i)));
+		else if (table->columns[i].in_units)
+			add_cell(table, i,
+				 table->columns[i].in_units(sqlite3_column_double(row, i)));
 		else
 			add_cell(table, i, sql_text(row, i) ?: xstrdup(""));
 	}
@@ -88,9 +80,18 @@ static void flush_rows(struct table *table)
 	arrfree(table->cells);
 }
 
+/* Most of a query's work comes before its first row. */
+static int first_step(sqlite3_stmt *statement)
+{
+	int result = sqlite3_step(statement);
+
+	progress_yield();
+	return result;
+}
+
 int print_table_text(sqlite3_stmt *statement, bool humane)
 {
-	int result = sqlite3_step(statement), count = sqlite3_column_count(statement);
+	int result = first_step(statement), count = sqlite3_column_count(statement);
 	struct table table = { 0 };
 
 	if (!count || (result != SQLITE_ROW && result != SQLITE_DONE))
@@ -138,7 +139,7 @@ static void print_row_json(sqlite3_stmt *row)
 
 int print_table_json(sqlite3_stmt *statement)
 {
-	int result = sqlite3_step(statement);
+	int result = first_step(statement);
 
 	if (result != SQLITE_ROW && result != SQLITE_DONE)
 		return result;
@@ -150,4 +151,60 @@ int print_table_json(sqlite3_stmt *statement)
 	}
 	puts("\n]");
 	return result;
+}
+
+int print_table_ndjson(sqlite3_stmt *statement)
+{
+	int result = first_step(statement);
+
+	for (; result == SQLITE_ROW && !ferror(stdout); result = sqlite3_step(statement)) {
+		print_row_json(statement);
+		putchar('\n');
+	}
+	return result == SQLITE_ROW ? SQLITE_DONE : result;
+}
+
+/* A spreadsheet runs what begins like a formula, and in some locales a semicolon begins a cell. */
+static void print_field(const char *text)
+{
+	AUTO_FREE char *safe = text_for_terminal(text), *guarded = xcalloc(strlen(safe) + 1, 2);
+	size_t size = 0;
+
+	for (const char *at = safe; *at; at++) {
+		if ((at == safe || at[-1] == ';') && strspn(at + strspn(at, " \""), "=+-@"))
+			guarded[size++] = '\'';
+		guarded[size++] = *at;
+	}
+	csv_fwrite(stdout, guarded, size);
+}
+
+static void print_row_csv(sqlite3_stmt *row, int count)
+{
+	for (int i = 0; i < count; i++) {
+		int type = sqlite3_column_type(row, i);
+
+		if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+			print_field((const char *)sqlite3_column_text(row, i) ?: "");
+		else if (type != SQLITE_NULL)
+			fputs((const char *)sqlite3_column_text(row, i), stdout);
+		putchar(i < count - 1 ? ',' : '\n');
+	}
+}
+
+int print_table_csv(sqlite3_stmt *statement)
+{
+	int result = first_step(statement), count = sqlite3_column_count(statement);
+
+	for (int i = 0; i < count && (result == SQLITE_ROW || result == SQLITE_DONE); i++) {
+		const char *name = sqlite3_column_name(statement, i);
+
+		if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+			print_field(name);
+		else
+			fputs(name, stdout);
+		putchar(i < count - 1 ? ',' : '\n');
+	}
+	for (; result == SQLITE_ROW && !ferror(stdout); result = sqlite3_step(statement))
+		print_row_csv(statement, count);
+	return result == SQLITE_ROW ? SQLITE_DONE : result;
 }

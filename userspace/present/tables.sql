@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: GPL-2.0-or-later
--- The tables of `snag show`. As text, a column whose name ends in _ns is a duration.
+-- The tables of `snag show`. As text, a column whose name ends in _ns or _bytes has units.
 
 -- name: threads
 SELECT pid, tid, comm, sum(run_ns) AS run_ns, sum(runqueue_ns) AS runqueue_ns,
@@ -15,7 +15,7 @@ ORDER BY ifnull(sum(count) <= 1, 0), sum(wait_ns) DESC, tid;
 
 -- name: disks
 SELECT device, pid, tid, comm, op, sum(sectors) AS sectors, sum(requests) AS requests,
-	sum(latency_ns) / sum(timed) AS mean_latency_ns
+	sum(sectors) * 512 AS size_bytes, sum(latency_ns) / sum(timed) AS mean_latency_ns
 FROM block_io GROUP BY device, pid, tid, comm, op
 ORDER BY device, sum(sectors) DESC, tid;
 
@@ -38,3 +38,6 @@ FROM latencies GROUP BY pid, kind, side, resource ORDER BY sum(count) <= 1, sum(
 SELECT pid, comm, datetime(started, 'unixepoch') || 'Z' AS started, ifnull(user, uid) AS user,
 	parent_pid, unit, container, inner_pid, cgroup
 FROM processes ORDER BY pid;
+
+-- name: facts
+SELECT key, value FROM meta ORDER BY key;

@@ -1,203 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
-#include <time.h>
-
+#include "base/console.h"
 #include "base/text.h"
 #include "verdict.h"
+#include "wording.h"
 
-/* A total that rose less than this says little: the length of each wait is added. */
-#define CLEAR_RISE 2
-/* A bucket of the histogram is mentioned if it gained this much, and a wait every few seconds. */
-#define TAIL_GROWTH 3
-#define LEAST_TAIL_PER_S 0.1
+static const char *const status_colours[] = {
+	[STATUS_HEALTHY] = "1;32",
+	[STATUS_DEGRADED] = "1;31",
+	[STATUS_UNEXPLAINED] = "1;33",
+	[STATUS_INSUFFICIENT] = "1",
+};
 
-static char *clock_time(const struct model *model, uint32_t tick, bool at_end)
+static void print_heading(const char *heading, enum status status)
 {
-	int s = (int)time_of_day_s(model, tick, at_end);
+	AUTO_FREE char *safe = text_for_terminal(heading);
 
-	return format("%02d:%02d:%02d", s / 3600, s / 60 % 60, s % 60);
-}
-
-/* Enough for three significant digits, of which %g would write a thousand as 1e+03. */
-static int digits(double figure)
-{
-	return isfinite(figure) && figure >= 100 ? (int)log10(figure + 1) + 1 : 3;
-}
-
-static void append_tail(char **line, const struct hop *hop)
-{
-	static const char *const bounds[SNAG_TAILS] = { "1 ms", "10 ms", "100 ms", "1 s" };
-
-	for (int i = SNAG_TAILS; i--;) {
-		if (hop->during.tails[i] >=
-		    fmax(TAIL_GROWTH * hop->before.tails[i], LEAST_TAIL_PER_S)) {
-			append(line, "; waits of over %s rose to %.*g a second, from %.*g",
-			       bounds[i], digits(hop->during.tails[i]), hop->during.tails[i],
-			       digits(hop->before.tails[i]), hop->before.tails[i]);
-			return;
-		}
-	}
-}
-
-static void print_hop(const struct hop *hop, enum pattern pattern)
-{
-	const struct rate *before = &hop->before, *during = &hop->during;
-	double each_ms = 1e3 * mean_s(during), usual_ms = 1e3 * mean_s(before);
-	AUTO_FREE char *line = format("  %s %s %s", hop->who, hop->verb, hop->resource);
-
-	if (pattern < PATTERN_HANG)
-		append(&line, " for %.0f ms/s", 1e3 * during->amount);
-	if (pattern == PATTERN_STANDING && hop->is_counted && during->count)
-		append(&line, ", %.*g ms at a time", digits(each_ms), each_ms);
-	if (pattern == PATTERN_CHANGE) {
-		append(&line, ", %s from %.0f ms/s",
-		       during->amount >= before->amount ? "up" : "down", 1e3 * before->amount);
-		if (hop->is_counted && during->amount < CLEAR_RISE * before->amount &&
-		    each_ms > usual_ms)
-			append(&line, "; each wait took %.*g ms, up from %.*g ms", digits(each_ms),
-			       each_ms, digits(usual_ms), usual_ms);
-		append_tail(&line, hop);
-	}
-	print_line("%s", line);
-}
-
-static void append_start(char **line, const struct model *model, const struct process *process)
-{
-	time_t local = process->started_wall_ns / 1000000000 + model->utc_offset_s;
-	char text[32] = "?";
-	struct tm when;
-
-	if (gmtime_r(&local, &when))
-		strftime(text, sizeof(text), "%F %T", &when);
-	append(line, ", started %s", text);
-	if (process->parent_name)
-		append(line, " by %s (%d)", process->parent_name, process->parent_pid);
-	if (process->user)
-		append(line, ", user %s", process->user);
+	if (colour_is_wanted())
+		printf("\033[%sm%s\033[m\n", status_colours[status], safe);
 	else
-		append(line, ", uid %lld", (long long)process->uid);
-}
-
-/* What it takes to find the first culprit again. */
-static void print_identity(const struct model *model, const struct finding *finding)
-{
-	uint32_t thread = finding->culprits->thread;
-	const struct process *process = process_of(model, thread);
-	const char *client = client_of(&model->threads[thread], finding->window);
-	AUTO_FREE char *label = thread_label(model, thread, !client), *facts = NULL;
-
-	if (client)
-		append(&facts, ", serving %s", client);
-	if (process->started_wall_ns)
-		append_start(&facts, model, process);
-	if (process->container)
-		append(&facts, ", container %s", process->container);
-	else if (process->unit)
-		append(&facts, ", unit %s", process->unit);
-	else if (process->cgroup)
-		append(&facts, ", cgroup %s", process->cgroup);
-	if (process->inner_pid)
-		append(&facts, ", where its pid is %d", process->inner_pid);
-	if (facts)
-		print_line("  %s:%s", label, facts + 1);
-}
-
-static void print_heading(const struct model *model, const struct finding *finding)
-{
-	AUTO_FREE char *from = clock_time(model, finding->window.first, false);
-	AUTO_FREE char *to = clock_time(model, finding->window.end - 1, true);
-	const char *title = finding->cause ? finding->title : "cause unknown";
-
-	if (finding->pattern >= PATTERN_HANG)
-		print_line("%s since %s%s: %s",
-			   finding->pattern == PATTERN_HANG ? "Hung" : "Deadlocked",
-			   finding->window.first ? "" : "before ", from, title);
-	else if (finding->pattern == PATTERN_STANDING)
-		print_line("Held back throughout, from %s to %s: %s (%.0f%% of the delay)", from,
-			   to, title, 100 * finding->share);
-	else if (!finding->path)
-		print_line("Slow from %s to %s: %s", from, to, title);
-	else
-		print_line("Slow from %s to %s: %s (%.0f%% of the added delay)", from, to, title,
-			   100 * finding->share);
-}
-
-static void print_course(const struct model *model, const struct finding *finding)
-{
-	const struct shift *shift = &finding->shift;
-
-	print_line(
-		"  it came on %s and %s; effect size %.2f, p = %.1g, over %d slow and %d normal intervals",
-		finding->is_gradual ? "gradually" : "at once",
-		has_recovered(model, finding) ? "passed" : "had not passed", shift->delta, shift->p,
-		shift->during, shift->before);
-}
-
-static void print_finding(const struct model *model, const struct finding *finding)
-{
-	const struct indication *indication = &finding->indication;
-
-	print_heading(model, finding);
-	if (indication->name)
-		print_line("  %s went from %.*g to %.*g%s", indication->name,
-			   digits(indication->usual), indication->usual, digits(indication->during),
-			   indication->during,
-			   finding->path ? "" :
-					   ", and no wait that the kernel can see grew with it");
-	arr_each(hop, finding->path)
-		print_hop(hop, finding->pattern);
-	arr_each(line, finding->evidence)
-		print_line("  %s", *line);
-	if (finding->culprits)
-		print_identity(model, finding);
-	if (finding->pattern == PATTERN_CHANGE && finding->path)
-		print_course(model, finding);
-	print_line(
-		"  Next: %s",
-		finding->advice ?:
-			finding->path ?
-			"'snag show waits' lists every wait" :
-			"look at the clients, the network, and the program's own queues and locks");
-}
-
-static void print_healthy(const struct diagnosis *diagnosis)
-{
-	const struct model *model = diagnosis->model;
-	AUTO_FREE char *from = clock_time(model, diagnosis->examined.first, false);
-	AUTO_FREE char *to = clock_time(model, diagnosis->examined.end - 1, true);
-
-	print_line("No slowdown found from %s to %s", from, to);
-	if (diagnosis->threads_on_path)
-		print_line("  %d working thread%s had no lasting rise in waiting",
-			   diagnosis->threads_on_path, diagnosis->threads_on_path > 1 ? "s" : "");
-	else
-		print_line("  the target was idle");
-	if (diagnosis->ordinary)
-		print_line("  %s", diagnosis->ordinary);
-	print_line(
-		"  Next: if it felt slow, compare with a good day (--baseline FILE) or give its KPI (--kpi FILE)");
+		puts(safe);
 }
 
 void print_verdict_text(const struct diagnosis *diagnosis)
 {
-	int printed = 0;
+	struct passage *passages = word_verdict(diagnosis);
 
-	if (diagnosis->status == STATUS_INSUFFICIENT)
-		print_line("Not enough data: %s", diagnosis->shortfall);
-	if (diagnosis->status == STATUS_HEALTHY)
-		print_healthy(diagnosis);
-	arr_each(finding, diagnosis->findings) {
-		if (printed++)
+	arr_each(passage, passages) {
+		if (passage > passages && passage[-1].finding)
 			putchar('\n');
-		print_finding(diagnosis->model, finding);
-	}
-	arr_each(finding, diagnosis->unexplained) {
-		if (printed++)
-			putchar('\n');
-		print_finding(diagnosis->model, finding);
+		print_heading(passage->heading, diagnosis->status);
+		arr_each(line, passage->lines)
+			print_line("  %s", *line);
 	}
 	if (diagnosis->caveats)
 		putchar('\n');
 	arr_each(caveat, diagnosis->caveats)
 		print_line("Caveat: %s", *caveat);
+	passages_free(passages);
 }

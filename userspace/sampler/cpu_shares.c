@@ -69,7 +69,7 @@ static int by_cpu_and_weight(const void *a, const void *b)
 
 	if (left->stat.cpu != right->stat.cpu)
 		return left->stat.cpu - right->stat.cpu;
-	return (left->run_ns < right->run_ns) - (left->run_ns > right->run_ns);
+	return descending(left->run_ns, right->run_ns);
 }
 
 /* Each CPU's first runner gets the CPU's total. */

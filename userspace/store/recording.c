@@ -8,12 +8,17 @@
 #include <sys/stat.h>
 
 #include "base/assets.h"
+#include "base/console.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
 #include "sql.h"
 
 #define APPLICATION_ID 0x736e6167 /* "snag" */
 /* The recorder holds the file only for the moment of a commit. */
 #define READER_PATIENCE_MS 5000
+#define PAGE_BYTES 4096
+#define STEPS_PER_PROGRESS 200000
 
 static struct recording *recording_new(const char *name)
 {
@@ -64,16 +69,6 @@ int recording_check_path(const char *path, bool replace)
 	return access(dirname(copy), W_OK) ? fail_to_create(path, errno) : 0;
 }
 
-static void give_to_sudo_user(int fd)
-{
-	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
-
-	if (geteuid() || !uid || !gid)
-		return;
-	if (fchown(fd, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10)))
-		say("the recording stays root's: %s", strerror(errno));
-}
-
 static void set_aside(struct recording *recording)
 {
 	recording->replaced = format("%s.%d~", recording->name, getpid());
@@ -110,11 +105,11 @@ static int create_file(struct recording *recording, const char *path, bool repla
  */
 static int create_schema(sqlite3 *db)
 {
-	AUTO_FREE char *script = format("PRAGMA synchronous = OFF; BEGIN;"
+	AUTO_FREE char *script = format("PRAGMA synchronous = OFF; PRAGMA page_size = %d; BEGIN;"
 					"PRAGMA application_id = %d; PRAGMA user_version = %d;"
 					"%s %s COMMIT;",
-					APPLICATION_ID, RECORDING_FORMAT, asset_schema_sql,
-					asset_views_sql);
+					PAGE_BYTES, APPLICATION_ID, RECORDING_FORMAT,
+					asset_schema_sql, asset_views_sql);
 
 	return sqlite3_exec(db, script, NULL, NULL, NULL);
 }
@@ -184,6 +179,85 @@ static int check_readable(const char *path)
 	return S_ISREG(facts.st_mode) ? 0 : fail_not_recording(path);
 }
 
+/* 0 on failure. */
+static int64_t ask_number(const struct recording *recording, const char *query)
+{
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+
+	sqlite3_prepare_v2(recording->db, query, -1, &row, NULL);
+	return row && sqlite3_step(row) == SQLITE_ROW ? sqlite3_column_int64(row, 0) : 0;
+}
+
+int64_t recording_size_bytes(const struct recording *recording)
+{
+	return ask_number(recording, "PRAGMA page_count") * PAGE_BYTES;
+}
+
+static char **list_views(const struct recording *recording)
+{
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+	char **names = NULL;
+
+	sqlite3_prepare_v2(
+		recording->db,
+		"SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB '_*'", -1,
+		&row, NULL);
+	while (row && sqlite3_step(row) == SQLITE_ROW)
+		arrput(names, sql_text(row, 0));
+	return names;
+}
+
+bool recording_has_view(const struct recording *recording, const char *name)
+{
+	char **names = list_views(recording);
+	bool has = false;
+
+	arr_each(each, names)
+		has |= !strcmp(*each, name);
+	free_texts(names);
+	return has;
+}
+
+void recording_suggest_views(const struct recording *recording)
+{
+	char **names = list_views(recording);
+	AUTO_FREE char *list = xstrdup("");
+
+	arr_each(name, names)
+		append(&list, "%s%s", name > names ? ", " : "", *name);
+	remedy("the views are %s", list);
+	free_texts(names);
+}
+
+int recording_keep_last(struct recording *recording, int intervals)
+{
+	int64_t horizon = ask_number(recording, "SELECT max(id) FROM ticks") - intervals;
+
+	for (const char *rest = asset_forget_sql; horizon > 0 && strchr(rest, ';');) {
+		AUTO_FINALIZE sqlite3_stmt *statement = NULL;
+
+		if (sqlite3_prepare_v2(recording->db, rest, -1, &statement, &rest) ||
+		    sqlite3_bind_int64(statement, 1, horizon) ||
+		    sqlite3_step(statement) != SQLITE_DONE)
+			return recording_fail(recording);
+	}
+	return 0;
+}
+
+static int show_reading(void *context)
+{
+	const struct recording *recording = context;
+	int pages, unused;
+
+	if (progress_is_due() &&
+	    !sqlite3_db_status(recording->db, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, 0)) {
+		AUTO_FREE char *size = human_size((double)pages * PAGE_BYTES);
+
+		progress("reading %s: %s so far", recording->name, size);
+	}
+	return 0;
+}
+
 /* Opened for writing where that is allowed, so that SQLite can undo a commit that was cut off. */
 static int open_to_read(struct recording *recording)
 {
@@ -194,6 +268,7 @@ static int open_to_read(struct recording *recording)
 	sqlite3_busy_timeout(recording->db, READER_PATIENCE_MS);
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
 	sqlite3_limit(recording->db, SQLITE_LIMIT_ATTACHED, 0);
 	/* One transaction, so that a file that is still being recorded reads as of one moment. */
 	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))

@@ -5,6 +5,7 @@
 
 #include <sqlite3.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define RECORDING_FORMAT 1
 #define SAMPLES_PER_PACK 8 /* see schema.sql */
@@ -28,6 +29,15 @@ int recording_close(struct recording *recording);
 void recording_forget_replaced(struct recording *recording);
 /* Closes a new recording, removes its file, and brings back the one that it replaced. */
 void recording_discard(struct recording *recording);
+/* Drops the figures of all but the last intervals. For a new recording, between two intervals. */
+int recording_keep_last(struct recording *recording, int intervals);
+/* Of a new recording. */
+int64_t recording_size_bytes(const struct recording *recording);
+
+/* Of the public ones. */
+bool recording_has_view(const struct recording *recording, const char *name);
+/* Makes their names the remedy of the last failure. */
+void recording_suggest_views(const struct recording *recording);
 
 /* Records SQLite's last error as a failure to read. Returns -1. */
 int recording_fail(const struct recording *recording);

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Replaying a recording: in tmux with real keys, and into a pipe."""
+
+import subprocess
+
+from .panes import Pane
+from .shop import HOSTILE_NAMES, Shop, shown
+from .support import SNAG, snag
+
+WORKERS = r"^shop/worker +x5 \|#{6,8}\.{1,3} +500 +3000 futex 0x1000 +shop/compac"
+COLOURED = r"\x1b\[3[1-7]m"
+FIRST_ROW = r"BEHIND THAT\n"
+
+
+class Top(Shop):
+    def top(self, path=None, **options):
+        pane = Pane(self, SNAG, "top", path or self.convoyed(), **options)
+        pane.expect("q quit")
+        return pane
+
+    def test_opens_at_the_finding_and_fits_80_by_24(self):
+        pane = self.top()
+        lines = pane.expect(WORKERS).splitlines()
+        self.assertIn("14:02:11  interval 11 of 20  [paused]", lines[0])
+        self.assertEqual(lines[1], "-" * 32 + "!" * 10 + "O" + "!" * 13 + "-" * 24)
+        self.assertIn("Slow from 14:02:08 to 14:02:14: lock contention", lines[2])
+        self.assertIn("Culprit: compactor (110", lines[3])
+        self.assertRegex(lines[23], "^Enter follow .* q quit$")
+        pane.expect(COLOURED, "-e")
+        pane.quit()
+
+    def test_enter_follows_a_wait_to_the_thread_behind_it(self):
+        pane = self.top()
+        pane.press("Enter", rf"Waits of shop/worker x5.*\n.*{FIRST_ROW}futex 0x1000 +3000 +3000 +50 ")
+        pane.press("Enter", r"Behind futex 0x1000, .*\n.*\nshop/compactor +110 .* 100%")
+        pane.press("Enter", rf"Waits of shop/compactor \(110\).*\n.*{FIRST_ROW}timer +990 ")
+        for pattern in "Behind futex", "Waits of shop/worker", WORKERS:
+            pane.press("Escape", pattern)
+        pane.press("Down Enter", r"Waits of shop \(100\)")
+        pane.quit("C-c")
+
+    def test_threads_sort_and_filter(self):
+        pane = self.top()
+        pane.press("t", "^7 threads by delay")
+        pane.press("s s", rf"by name.*\n.*{FIRST_ROW}shop +100 .*\nshop/compactor ")
+        pane.press("/ q BSpace 1 0 3 Enter", rf"^1 thread .*'103'.*\n.*{FIRST_ROW}shop/worker +103 ")
+        pane.press("Escape", "^7 threads")
+        pane.press("/ z z Enter Enter Down", "^0 threads")
+        pane.quit()
+
+    def test_stepping_through_time(self):
+        pane = self.top()
+        pane.press("Right", "interval 12 of 20")
+        pane.press("< Left Left", r"interval 1 of 20(.*\n)+No slowdown at this time")
+        pane.press("n", r"interval 11 of 20(.*\n)+Slow from")
+        pane.press("Right Right Right Right Right Right Right Space", r"20 of 20  \[paused\]")
+
+    def test_verdict_and_help(self):
+        pane = self.top()
+        pane.press("v", "^  Next: ")
+        pane.press("?", r"Enter +follow it(.*\n)+The strip")
+
+    def test_resize(self):
+        pane = self.top()
+        pane.tmux("resize-window", "-x", 7, "-y", 3)
+        pane.expect(r"\Asnag t~\n.*\nEnter ~")
+        for width, height in (132, 40), (80, 24):
+            pane.tmux("resize-window", "-x", width, "-y", height)
+            pane.expect(rf"\A.*\n[-!O]{{{width}}}\n(.*\n){{{height - 3}}}Enter")
+        pane.quit()
+
+    def test_without_colour_or_utf8(self):
+        path = self.convoyed("caf\u00e9\u65e5")
+        self.top(path).expect("shop/caf\u00e9\u65e5 +110 ")
+        pane = self.top(path, NO_COLOR="1", LC_ALL="C")
+        self.assertTrue(pane.expect(r"shop/caf\?\?\? +110 ").isascii())
+        self.assertNotRegex(pane.expect("shop", "-e"), COLOURED)
+
+    def test_terminal_that_terminfo_lacks(self):
+        pane = self.top(TERM="screen-of-the-future")
+        pane.press("Down Enter", r"Waits of shop \(100\)")
+        pane.quit()
+
+    def test_batches_when_piped(self):
+        path = self.convoyed()
+        batches = snag("top", path).stdout.split("\n\n")
+        self.assertEqual(["lock contention" in each for each in batches],
+                         [False] * 8 + [True] * 6 + [False] * 7)
+        self.assertRegex(batches[8], f"(?m){WORKERS}")
+        self.assertRegex(snag("top", path, "--threads", "--sort", "id", "--filter", "WORK").stdout,
+                         rf"5 threads by id.*\n.*{FIRST_ROW}shop/worker +101 ")
+
+    def test_live_view_goes_on_after_it_has_dropped_old_intervals(self):
+        sleeper = self.start("sleep", "1000")
+        top = self.start(SNAG, "top", "--backend", "proc", "-p", sleeper.pid, "-i", "10ms",
+                         stderr=subprocess.PIPE)
+        batches = [[top.stdout.readline() for _ in range(6)] for _ in range(620)]
+        self.assertRegex(batches[-1][4], rf"^sleep +{sleeper.pid} \.{{10}} ")
+        self.finish(top)
+
+    def test_empty_recording(self):
+        self.begin(ticks=0)
+        done = snag("top", self.made.close())
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        self.assertIn("the recording is empty", done.stderr)
+
+    def test_names_stay_text(self):
+        for name in HOSTILE_NAMES:
+            with self.subTest(name):
+                self.begin()
+                path = self.convoyed(name, name)
+                self.assertIn(f"\nshop/{shown(name)} ", snag("top", path).stdout)
+                pane = self.top(path, size=(200, 24))
+                self.assertIn(f"\nshop/{shown(name)} ", pane.expect("q quit"))
+                self.assertIn(shown(name), pane.press("v", "Next: "))

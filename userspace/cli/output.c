@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+
+#define SQLITE_MAGIC "SQLite format 3"
+
+static char *volatile draft_path;
+
+static int fail_to_write(const char *path)
+{
+	fail("cannot write %s: %s", path, strerror(errno));
+	return remedy("name a file in a writable directory with free space with -o");
+}
+
+static bool is_input(const struct options *options, const struct stat *facts)
+{
+	AUTO_CLOSE int fd =
+		open(options->output_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char magic[sizeof(SQLITE_MAGIC)] = "";
+	struct stat kpi;
+
+	if (options->kpi_path && !stat(options->kpi_path, &kpi) && kpi.st_dev == facts->st_dev &&
+	    kpi.st_ino == facts->st_ino)
+		return true;
+	return read(fd, magic, sizeof(magic)) > 0 && !memcmp(magic, SQLITE_MAGIC, sizeof(magic));
+}
+
+static void drop_draft(int number)
+{
+	if (draft_path)
+		unlink(draft_path);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static int open_draft(const char *path)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+	char *name = format("%s.%d~", path, getpid());
+	int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0) {
+		fail_to_write(path);
+		free(name);
+		return -1;
+	}
+	draft_path = name;
+	give_to_sudo_user(fd);
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
+		if (signal(stops[i], drop_draft) == SIG_IGN)
+			signal(stops[i], SIG_IGN);
+	}
+	return fd;
+}
+
+/* An earlier report is replaced, but a slip of the hand must not cost a recording. */
+static int open_output(const struct options *options)
+{
+	const char *path = options->output_path;
+	struct stat facts;
+	int fd;
+
+	if (lstat(path, &facts))
+		return open_draft(path);
+	if (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode)) {
+		fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+		return fd < 0 ? fail_to_write(path) : fd;
+	}
+	if (!S_ISREG(facts.st_mode)) {
+		fail("%s exists and is not a regular file", path);
+		return remedy("name another file with -o, or stdout with -o -");
+	}
+	if (!is_input(options, &facts))
+		return open_draft(path);
+	fail("%s holds a recording or other data, which would be lost", path);
+	return remedy("name another file with -o");
+}
+
+static enum outcome finish(const char *path, enum outcome outcome)
+{
+	AUTO_FREE char *draft = draft_path;
+
+	if (outcome == DONE &&
+	    (fflush(stdout) || ferror(stdout) || (draft && rename(draft, path)))) {
+		fail_to_write(path);
+		outcome = FAILED;
+	}
+	if (draft && outcome != DONE)
+		unlink(draft);
+	draft_path = NULL;
+	if (outcome == DONE)
+		say("wrote %s", path);
+	return outcome;
+}
+
+enum outcome with_output(const struct options *options,
+			 enum outcome (*write)(const struct options *options))
+{
+	int fd;
+
+	if (!options->output_path || !strcmp(options->output_path, "-"))
+		return write(options);
+	fd = open_output(options);
+	if (fd < 0)
+		return FAILED;
+	if (fd != STDOUT_FILENO) {
+		dup2(fd, STDOUT_FILENO);
+		close(fd);
+	}
+	return finish(options->output_path, write(options));
+}

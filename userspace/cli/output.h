@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sending stdout to the file of -o, which appears whole or not at all. */
+#ifndef SNAG_CLI_OUTPUT_H
+#define SNAG_CLI_OUTPUT_H
+
+#include "command.h"
+
+/* Runs `write`. Without -o, or with "-o -", stdout stays where it is. */
+enum outcome with_output(const struct options *options,
+			 enum outcome (*write)(const struct options *options));
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The exports that show a diagnosis. Each writes to stdout. */
+#ifndef SNAG_EXPORT_EXPORT_H
+#define SNAG_EXPORT_EXPORT_H
+
+#include "analysis/diagnosis.h"
+
+void print_dot(const struct diagnosis *diagnosis);
+void print_perfetto(const struct diagnosis *diagnosis);
+
+#endif

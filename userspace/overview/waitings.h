@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a crew waits for, as people would name it. */
+#ifndef SNAG_OVERVIEW_WAITINGS_H
+#define SNAG_OVERVIEW_WAITINGS_H
+
+#include "doings.h"
+
+#define KIND_CPU SNAG_NR_KINDS
+
+/* A resource or, with resource 0, all else of one kind. */
+struct awaited {
+	uint32_t resource;
+	uint32_t kind;
+};
+
+/* Rates over some period. */
+struct scene {
+	const struct model *model;
+	const struct rate *rates;
+	uint32_t *io_series; /* those of disks that have any I/O in it */
+};
+
+struct waiting {
+	struct awaited key;
+	uint32_t *series;
+	struct rate rate;
+	double delay; /* the part of its amount that is not idleness */
+	int folded; /* how many resources it stands for, each too small to be named */
+};
+
+struct scene scene_of(const struct model *model, const struct rate *rates);
+void scene_free(struct scene *scene);
+
+/* For a series that is a wait, for a CPU or anything else. */
+struct awaited awaited_of(const struct model *model, uint32_t series);
+bool is_same_awaited(struct awaited a, struct awaited b);
+/* An array of the crew's series that are waits. */
+uint32_t *waits_of(const struct model *model, const uint32_t *crew);
+/* An array, with the material delays first and the longest waits next. */
+struct waiting *gather_waitings(const struct scene *scene, const uint32_t *series);
+void waitings_free(struct waiting *waitings);
+char *waiting_label(const struct model *model, const struct waiting *waiting);
+
+#endif

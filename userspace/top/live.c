@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The live view reads back the recording that is being made, so it shows what a replay would. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/console.h"
+#include "keys.h"
+#include "model/loader.h"
+#include "screen.h"
+#include "terminal.h"
+#include "top.h"
+
+/* The history that is kept: so many intervals times threads, within these bounds. */
+#define KEPT_CELLS 100000
+#define FEWEST_KEPT 60
+#define MOST_KEPT 600
+/* The screen skips intervals to keep its refreshes to a tenth of a CPU. */
+#define REST_PER_WORK 9
+
+struct live {
+	struct browser browser;
+	struct model model;
+	struct diagnosis diagnosis;
+	bool is_interactive, is_open, is_pipe_closed;
+	int64_t next_refresh_ns;
+};
+
+static int refresh(struct live *live, struct recording *recording)
+{
+	int64_t began_ns = thread_cpu_ns();
+
+	diagnosis_free(&live->diagnosis);
+	live->diagnosis = (struct diagnosis){ 0 };
+	model_free(&live->model);
+	if (model_load(&live->model, &recording, 1) ||
+	    diagnose(&live->model, &(struct diagnosis_options){ 0 }, &live->diagnosis))
+		return -1;
+	live->browser.tick = arrlenu(live->model.ticks) - 1;
+	browser_refresh(&live->browser);
+	live->next_refresh_ns = monotonic_ns() + REST_PER_WORK * (thread_cpu_ns() - began_ns);
+	return 0;
+}
+
+static int show_interval(struct live *live, struct recording *recording)
+{
+	ptrdiff_t kept = KEPT_CELLS / MAX(arrlen(live->model.threads), 1);
+
+	if (recording_keep_last(recording, (int)MIN(MAX(kept, FEWEST_KEPT), MOST_KEPT)))
+		return -1;
+	if (live->is_interactive &&
+	    (live->browser.is_paused || monotonic_ns() < live->next_refresh_ns))
+		return 0;
+	if (refresh(live, recording))
+		return -1;
+	if (!live->is_interactive) {
+		print_batch(&live->browser);
+		live->browser.has_quit = fflush(stdout) || ferror(stdout);
+		live->is_pipe_closed = live->browser.has_quit && errno == EPIPE;
+		return 0;
+	}
+	if (!live->is_open && terminal_open())
+		return -1;
+	live->is_open = true;
+	draw_screen(&live->browser);
+	return 0;
+}
+
+static int look_on(void *context, struct recording *recording, bool has_closed)
+{
+	struct live *live = context;
+	struct browser *browser = &live->browser;
+
+	if (has_closed && !browser->has_quit && show_interval(live, recording))
+		return -1;
+	while (live->is_open && !browser->has_quit) {
+		int key = terminal_key(0);
+
+		if (key == NO_KEY)
+			break;
+		press(browser, key);
+		draw_screen(browser);
+	}
+	return browser->has_quit;
+}
+
+int top_live(struct record_options *options, const struct listing *listing)
+{
+	struct live live = { .is_interactive = terminal_is_there() };
+	AUTO_FREE char *source = target_describe(&options->target);
+	struct recording *recording;
+
+	browser_init(&live.browser, source, listing);
+	live.browser.diagnosis = &live.diagnosis;
+	live.browser.is_live = true;
+	options->child_output = live.is_interactive ? CHILD_TO_NOWHERE : CHILD_TO_STDERR;
+	options->onlooker = look_on;
+	options->onlooker_context = &live;
+	progress_yield();
+	recording = record(options);
+	terminal_close();
+	browser_free(&live.browser);
+	diagnosis_free(&live.diagnosis);
+	model_free(&live.model);
+	if (!recording || recording_close(recording))
+		return -1;
+	/* The recorder held the signal back, so that the module was unloaded first. */
+	if (live.is_pipe_closed)
+		raise(SIGPIPE);
+	return 0;
+}
