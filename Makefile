@@ -81,7 +81,7 @@ kmod:
 install: $(BUILD)/snag
 	install -D -m 755 $(BUILD)/snag $(DESTDIR)$(PREFIX)/bin/snag
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/snag README.md LICENSE
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/snag/docs docs/*.md
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/snag/docs docs/*.md docs/*.png
 
 uninstall:
 	rm -rf $(DESTDIR)$(PREFIX)/bin/snag $(DESTDIR)$(PREFIX)/share/doc/snag

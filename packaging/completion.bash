@@ -7,6 +7,8 @@ _snag_words() {
 
 	case $previous in
 	--backend) echo auto bpf kmod proc ;;
+	--format) echo csv ndjson perfetto dot ;;
+	--sort) echo delay run name id ;;
 	-p | --pid) (cd /proc && echo [0-9]*) ;;
 	--name) cat /proc/[0-9]*/comm | grep -x '[[:alnum:]_.:-]*' ;;
 	--unit) systemctl list-units --plain --no-legend --type=service,scope | cut -d ' ' -f 1 ;;

@@ -25,7 +25,9 @@ GUESTS: dict[str, dict[str, tuple[str, ...]]] = {
     peers.SCAP_KERNEL: {"redis": (*SENSORS, "scap"), "switches": (*SENSORS, "scap")},
 }
 GUEST_TIMEOUT_S = 7200
-NATIVE_SWITCHES = 200000
+# Short enough that some batch runs undisturbed by the machine's other work.
+NATIVE_SWITCHES = 4000
+NATIVE_BATCHES = 100
 # The others load a module or watch the whole host.
 NATIVE_COLLECTORS = ("bpf", "bpf+syscalls", "runqlat", "offcputime")
 
@@ -57,7 +59,7 @@ def _in_guests(kernel: str, options: argparse.Namespace) -> figures.Figures:
 
 def _natively(options: argparse.Namespace) -> figures.Figures:
     return switches.measure([name for name in options.collectors if name in NATIVE_COLLECTORS],
-                            options.rounds, NATIVE_SWITCHES, "ns")
+                            options.rounds, NATIVE_SWITCHES, "ns", NATIVE_BATCHES)
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], figures.Figures]] = {

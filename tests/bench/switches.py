@@ -9,15 +9,16 @@ from .collectors import NONE, WORKLOADS, interleave, start
 from .figures import Figure, Figures
 
 
-def _time(ping_pong: Process, what: str, count: int) -> float:
-    """The first few pay for names, and for whatever of the collector's start is left."""
-    for each in count // 4, count:
+def _time(ping_pong: Process, what: str, count: int, batches: int) -> float:
+    """The fastest batch. One before them pays for names, and the rest of the collector's start."""
+    times_ns = []
+    for each in count // 4, *[count] * batches:
         tell(ping_pong, f"{what} {each}")
-        each_ns = float(hear(ping_pong))
-    return each_ns
+        times_ns.append(float(hear(ping_pong)))
+    return min(times_ns[1:])
 
 
-def measure(names: list[str], rounds: int, count: int, unit: str) -> Figures:
+def measure(names: list[str], rounds: int, count: int, unit: str, batches: int = 1) -> Figures:
     command = "taskset", "-c", max(os.sched_getaffinity(0)), WORKLOADS / "ping_pong"
     with running(start(*command)) as target, running(start(*command)) as other:
         expect(target, "ready")
@@ -25,9 +26,9 @@ def measure(names: list[str], rounds: int, count: int, unit: str) -> Figures:
 
         def time_each() -> dict[str, float]:
             """The other goes first. Later this process is a waker, and so would that be."""
-            return {"Untracked switch": _time(other, "switch", count),
-                    "Tracked switch": _time(target, "switch", count),
-                    "System call": _time(target, "call", 10 * count)}
+            return {"Untracked switch": _time(other, "switch", count, batches),
+                    "Tracked switch": _time(target, "switch", count, batches),
+                    "System call": _time(target, "call", 10 * count, batches)}
 
         for name, times, bare in interleave(names, rounds, target.pid, time_each):
             for what, ns in times.items():

@@ -79,6 +79,12 @@ class Report(Shop):
             self.assertIn(figures, [cells[at:at + 3] for at in range(0, len(cells), 3)])
             self.assertIn(BLUE, self.colours("#threads .details"))
 
+    def test_lesser_waits_are_drawn_on_request(self):
+        self.open(self.convoyed())
+        self.assertNotIn("clients of 10.0.0.1:80", self.texts("#threads .node .label"))
+        self.all("#threads input")[0].click()
+        self.assertIn("clients of 10.0.0.1:80", self.texts("#threads .node .label"))
+
     def test_tables_sort_and_filter(self):
         self.open(self.convoyed())
         running = self.all("#table-threads th")[1]

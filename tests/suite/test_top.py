@@ -90,6 +90,15 @@ class Top(Shop):
         self.assertRegex(snag("top", path, "--threads", "--sort", "id", "--filter", "WORK").stdout,
                          rf"5 threads by id.*\n.*{FIRST_ROW}shop/worker +101 ")
 
+    def test_delay_that_is_spread_over_a_pool_outweighs_one_larger_part(self):
+        workers = [self.server(tid, queue_ms=100) for tid in range(101, 106)]
+        loner = self.made.thread(100, 110, "compactor", run_ms=5)
+        for number, (worker, waker) in enumerate(zip(workers, [loner, loner, *workers[:3]])):
+            futex = self.made.resource("futex", f"futex {0x2000 + 64 * number:#x}")
+            self.made.wait(worker, "futex", futex, 200, waker=waker, op="lock")
+        self.assertRegex(snag("top", self.made.close()).stdout,
+                         r"/worker +x5 .* 1500 futex x5 +\S+/worker x3\n")
+
     def test_live_view_goes_on_after_it_has_dropped_old_intervals(self):
         sleeper = self.start("sleep", "1000")
         top = self.start(SNAG, "top", "--backend", "proc", "-p", sleeper.pid, "-i", "10ms",

@@ -95,21 +95,46 @@ const char *actor_word(const struct actor *actor)
 	return actor->key.how < SNAG_NR_HOWS && words[actor->key.how] ? words[actor->key.how] : "";
 }
 
+/* The first of the pool that has the largest part. A wait that is still open has no waker yet. */
+static const struct actor *foremost(const struct model *model, const struct actor *actors)
+{
+	const struct actor *best = NULL;
+	double most = 0;
+	struct {
+		int64_t key;
+		const struct actor *first;
+		double amount;
+	} *pools = NULL, *pool;
+
+	arr_each(actor, actors) {
+		if (!actor->key.thread && !*actor_word(actor))
+			continue;
+		pool = hm_entry(pools, actor->key.thread ? model->threads[actor->key.thread].pool :
+							   -1 - (int64_t)actor->key.how);
+		pool->first = pool->first ?: actor;
+		pool->amount += actor->amount;
+		if (pool->amount > most) {
+			most = pool->amount;
+			best = pool->first;
+		}
+	}
+	hmfree(pools);
+	return best;
+}
+
 char *describe_actors(const struct scene *scene, const uint32_t *series)
 {
 	const struct thread *threads = scene->model->threads;
 	AUTO_ARRAY struct actor *actors = actors_behind(scene, series);
-	const struct actor *first = actors;
+	const struct actor *first = foremost(scene->model, actors);
 	AUTO_ARRAY uint32_t *crew = NULL;
 	double shared = 0;
 
-	/* A wait that is still open has no waker yet. */
-	if (arrlen(actors) > 1 && !first->key.thread && !*actor_word(first))
-		first++;
 	if (!first || !first->key.thread)
 		return xstrdup(first ? actor_word(first) : "");
 	arr_each(actor, actors) {
-		if (threads[actor->key.thread].pool != threads[first->key.thread].pool)
+		if (!actor->key.thread ||
+		    threads[actor->key.thread].pool != threads[first->key.thread].pool)
 			continue;
 		arrput(crew, actor->key.thread);
 		shared += actor->amount;

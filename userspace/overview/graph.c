@@ -101,7 +101,7 @@ static const char *verb_for(const struct model *model, uint32_t series)
 /* One resource may be waited on in several ways. */
 static struct awaited identity_of(struct awaited awaited)
 {
-	return (struct awaited){ awaited.resource, awaited.resource ? 0 : awaited.kind };
+	return (struct awaited){ awaited.resource, .kind = awaited.resource ? 0 : awaited.kind };
 }
 
 static uint32_t hop_node(struct builder *builder, const struct hop *hop)

@@ -7,6 +7,9 @@
 /* Of more resources than this of one kind, those with less than this share are folded. */
 #define MOST_UNFOLDED 3
 #define LEAST_NAMED_SHARE 0.1
+/* A futex's address says little, and the waiters for one lock may each sleep on their own. */
+#define LEAST_ADDRESS_SHARE 0.4
+#define NR_GROUPS (2 * (KIND_CPU + 1))
 
 struct scene scene_of(const struct model *model, const struct rate *rates)
 {
@@ -30,17 +33,19 @@ struct awaited awaited_of(const struct model *model, uint32_t id)
 	const struct resource *resource = &model->resources[series->key.resource];
 
 	if (series->key.type == SERIES_RUNQUEUE)
-		return (struct awaited){ 0, KIND_CPU };
+		return (struct awaited){ 0, .kind = KIND_CPU };
 	if (series->upstream && series->is_stall)
-		return (struct awaited){ series->upstream, SNAG_KIND_SOCKET };
+		return (struct awaited){ series->upstream, .kind = SNAG_KIND_SOCKET };
 	if (resource->disk && series->key.state == SNAG_STATE_IOWAIT)
-		return (struct awaited){ resource->disk, SNAG_KIND_DISK };
-	return (struct awaited){ resource->object ?: series->key.resource, series->key.kind };
+		return (struct awaited){ resource->disk, .kind = SNAG_KIND_DISK };
+	return (struct awaited){ resource->object ?: series->key.resource,
+				 .kind = series->key.kind };
 }
 
 bool is_same_awaited(struct awaited a, struct awaited b)
 {
-	return a.resource == b.resource && (a.resource || a.kind == b.kind);
+	return a.resource == b.resource &&
+	       (a.resource || (a.kind == b.kind && a.is_delay == b.is_delay));
 }
 
 uint32_t *waits_of(const struct model *model, const uint32_t *crew)
@@ -82,12 +87,20 @@ static void fold_into(struct waiting *rest, const struct waiting *waiting)
 	rest->folded += waiting->key.resource && waiting->rate.amount > 0;
 }
 
-static bool stands_out(const struct waiting *waiting, const struct waiting *all)
+static bool stands_out(const struct model *model, const struct waiting *waiting,
+		       const struct waiting *all)
 {
+	bool is_address = waiting->key.kind == SNAG_KIND_FUTEX &&
+			  !model->resources[waiting->key.resource].has_symbol;
+	double least = is_address ? LEAST_ADDRESS_SHARE : LEAST_NAMED_SHARE;
+
 	return waiting->key.resource && waiting->rate.amount > 0 &&
-	       (all->folded <= MOST_UNFOLDED ||
-		waiting->rate.amount > LEAST_NAMED_SHARE * all->rate.amount ||
-		waiting->delay > LEAST_NAMED_SHARE * all->delay);
+	       (all->folded <= MOST_UNFOLDED || waiting->rate.amount > least * all->rate.amount);
+}
+
+static int group_of(const struct waiting *waiting)
+{
+	return 2 * waiting->key.kind + (2 * waiting->delay > waiting->rate.amount);
 }
 
 static int by_weight(const void *a, const void *b)
@@ -102,27 +115,27 @@ static int by_weight(const void *a, const void *b)
 /* A thousand threads may each wait on a futex or a pipe of their own. */
 struct waiting *gather_waitings(const struct scene *scene, const uint32_t *series)
 {
-	struct waiting all[KIND_CPU + 1] = { 0 }, rest[KIND_CPU + 1] = { 0 };
+	struct waiting all[NR_GROUPS] = { 0 }, rest[NR_GROUPS] = { 0 };
 	struct waiting *map = by_resource(scene, series), *waitings = NULL;
 
 	hm_each(waiting, map)
-		fold_into(&all[waiting->key.kind], waiting);
+		fold_into(&all[group_of(waiting)], waiting);
 	hm_each(waiting, map) {
-		if (stands_out(waiting, &all[waiting->key.kind])) {
+		if (stands_out(scene->model, waiting, &all[group_of(waiting)])) {
 			arrput(waitings, *waiting);
 			continue;
 		}
-		fold_into(&rest[waiting->key.kind], waiting);
+		fold_into(&rest[group_of(waiting)], waiting);
 		arrfree(waiting->series);
 	}
 	hmfree(map);
-	for (uint32_t kind = 0; kind <= KIND_CPU; kind++) {
-		arrfree(all[kind].series);
-		rest[kind].key.kind = kind;
-		if (rest[kind].rate.amount > 0)
-			arrput(waitings, rest[kind]);
+	for (int group = 0; group < NR_GROUPS; group++) {
+		arrfree(all[group].series);
+		rest[group].key = (struct awaited){ 0, group / 2, group % 2 };
+		if (rest[group].rate.amount > 0)
+			arrput(waitings, rest[group]);
 		else
-			arrfree(rest[kind].series);
+			arrfree(rest[group].series);
 	}
 	arr_sort(waitings, by_weight);
 	return waitings;

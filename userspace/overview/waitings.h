@@ -7,10 +7,11 @@
 
 #define KIND_CPU SNAG_NR_KINDS
 
-/* A resource or, with resource 0, all else of one kind. */
+/* A resource or, with resource 0, all else of one kind: either the delays, or the idleness. */
 struct awaited {
 	uint32_t resource;
-	uint32_t kind;
+	uint16_t kind;
+	uint16_t is_delay; /* set only by gather_waitings() */
 };
 
 /* Rates over some period. */

@@ -3,7 +3,8 @@
 
 const LINE_HEIGHT = 17;
 const LONGEST_LABEL = 36;
-const SMALLEST_SCALE = 0.75;
+const SMALLEST_SCALE = 0.6;
+const LEAST_WAIT_SHARE = 0.2;
 const ruler = document.createElement("canvas").getContext("2d");
 
 function textWidth(text) {
@@ -92,32 +93,59 @@ function showDetails(panel, node, data) {
 	);
 }
 
-function addGraph(section, graph, data, opensFirst) {
-	section.hidden = !graph.nodes.length;
-	if (section.hidden) return;
+// The blamed paths, and the waits that come near them in size, with who is behind those.
+function essenceOf(graph) {
+	const blamed = graph.edges.filter((edge) => edge.isBlamed);
+	const least = LEAST_WAIT_SHARE * Math.max(...blamed.map((edge) => edge.ms));
+	const waits = graph.edges.filter((edge) => edge.type === "wait" && edge.ms >= least);
+	const behind = (edge) => edge.type === "wake" && waits.some((wait) => wait.to === edge.from);
+	const edges = graph.edges.filter((edge) => edge.isBlamed || waits.includes(edge) || behind(edge));
+	const ends = new Set(edges.flatMap((edge) => [edge.from, edge.to]));
+	const kept = [...graph.nodes.keys()].filter((index) => ends.has(index) || graph.nodes[index].isCulprit);
+	if (!blamed.length) return graph;
+	return {
+		nodes: kept.map((index) => graph.nodes[index]),
+		edges: edges.map((edge) => ({ ...edge, from: kept.indexOf(edge.from), to: kept.indexOf(edge.to) })),
+	};
+}
+
+function drawGraph(holder, graph, choose) {
 	const layouts = ["LR", "TB"].map((direction) => layOut(graph, direction));
 	const layout =
-		layouts.find((each) => each.graph().width * 0.9 <= section.clientWidth) ??
+		layouts.find((each) => each.graph().width * 0.9 <= holder.clientWidth) ??
 		layouts.sort((a, b) => a.graph().width - b.graph().width)[0];
 	const { width, height } = layout.graph();
 	const edges = graph.edges.map((edge) => drawEdge(edge, layout.edge(edge.from, edge.to)));
 	const shapes = graph.nodes.map((node, index) => drawNode(node, layout.node(index)));
 	const style = `max-width: ${width}px; min-width: ${SMALLEST_SCALE * width}px`;
 	const viewBox = `0 0 ${width} ${height}`;
-	const panel = html("div", { class: "details", "aria-live": "polite" });
-	const choose = (chosen) => {
-		shapes.forEach((shape, index) => shape.classList.toggle("chosen", index === chosen));
-		showDetails(panel, graph.nodes[chosen], data);
-	};
-	const picture = svg("svg", { class: "graph", viewBox, style }, ...edges, ...shapes);
-	section.append(html("div", { class: "scroller" }, picture), panel);
-	shapes.forEach((shape, index) => {
+	holder.replaceChildren(svg("svg", { class: "graph", viewBox, style }, ...edges, ...shapes));
+	for (const [index, shape] of shapes.entries()) {
 		const open = () => {
-			choose(index);
-			panel.scrollIntoView({ block: "nearest" });
+			for (const other of shapes) other.classList.toggle("chosen", other === shape);
+			choose(graph.nodes[index]);
 		};
 		shape.addEventListener("click", open);
 		shape.addEventListener("keydown", (event) => event.key === "Enter" && open());
-	});
-	if (opensFirst) choose(0);
+	}
+}
+
+function addGraph(section, graph, data, opensFirst) {
+	const essence = essenceOf(graph);
+	const holder = html("div", { class: "scroller" });
+	const panel = html("div", { class: "details", "aria-live": "polite" });
+	const everything = html("input", { type: "checkbox" });
+	const draw = () =>
+		drawGraph(holder, everything.checked ? graph : essence, (node) => {
+			showDetails(panel, node, data);
+			panel.scrollIntoView({ block: "nearest" });
+		});
+	section.hidden = !graph.nodes.length;
+	if (section.hidden) return;
+	if (essence.edges.length < graph.edges.length)
+		section.append(html("label", { class: "on-screen" }, everything, " Also show lesser waits and idleness"));
+	section.append(holder, panel);
+	everything.addEventListener("change", draw);
+	draw();
+	if (opensFirst) showDetails(panel, essence.nodes[0], data);
 }

@@ -128,13 +128,13 @@ json_t *graph_data(const struct contrast *contrast, enum graph_level level)
 						"details", details_of(contrast, node)));
 	hm_each(edge, graph.edges)
 		json_array_append_new(
-			edges, json_pack("{s:i, s:i, s:o, s:s, s:b}", "from", (int)edge->key.from,
-					 "to", (int)edge->key.to, "label",
+			edges, json_pack("{s:i, s:i, s:o, s:s, s:b, s:o}", "from",
+					 (int)edge->key.from, "to", (int)edge->key.to, "label",
 					 json_shown_free(edge_label(contrast, edge)), "type",
 					 edge->verb	? "wake" :
 					 edge->is_delay ? "wait" :
 							  "idle",
-					 "isBlamed", edge->blamed != 0));
+					 "isBlamed", edge->blamed != 0, "ms", json_ms(edge->slow)));
 	graph_free(&graph);
 	return json_pack("{s:o, s:o}", "nodes", nodes, "edges", edges);
 }

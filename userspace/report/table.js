@@ -2,6 +2,7 @@
 // A table that sorts and filters all its rows, and draws only the first.
 
 const FIRST_ROWS = 12;
+const FIRST_FILTERED = 5;
 const MORE_ROWS = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -26,6 +27,7 @@ function addTable(section, { title, columns, rows, count }) {
 		const cut = count > rows.length ? `; the page holds the top ${figureText(rows.length)} of ${figureText(count)}` : "";
 		body.replaceChildren(...shown.map((row) => html("tr", {}, ...known.map((at) => cell(row[at])))));
 		status.textContent = `${figureText(shown.length)} of ${figureText(matching.length)} rows${cut}`;
+		filter.hidden = status.hidden = rows.length <= FIRST_FILTERED;
 		more.hidden = shown.length === matching.length;
 	};
 

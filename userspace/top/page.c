@@ -14,7 +14,7 @@ const char bar_marks[NR_DOINGS + 1] = "|+=#.";
 bool is_same_place(const struct place *a, const struct place *b)
 {
 	return a->type == b->type && a->thread == b->thread && a->as_pool == b->as_pool &&
-	       a->awaited.resource == b->awaited.resource && a->awaited.kind == b->awaited.kind;
+	       is_same_awaited(a->awaited, b->awaited);
 }
 
 char *bar_of(const struct doings *doings)

@@ -64,7 +64,7 @@ static struct row crew_row(const struct scene *scene, const uint32_t *crew, enum
 	struct row row = {
 		{ crew_name(model, crew),
 		  arrlen(crew) > 1 ? format("x%td", arrlen(crew)) :
-				     format("%d", crew_id(model, crew)),
+				     format("%.0d", crew_id(model, crew)),
 		  bar_of(&doings),
 		  life_in(&doings) ? in_ms(doings.amounts[DOING_RUN]) : xstrdup(""),
 		  life_in(&doings) ? in_ms(delay_in(&doings)) : xstrdup(""),
