@@ -5,8 +5,9 @@ from .support import Case, snag, snag_json
 from .synthetic import Synthetic
 
 # Each would do harm somewhere if it were not kept as text.
-HOSTILE_NAMES = ("a) b\nc", "\x1b[2J\x1b]0;x\x07", "</script><script>alert(1)</script>", "<!--<b>&lt;",
-                 "=cmd|'/c calc'!A1", 'say "hi", \\N', "%s%n{{data}}", "\u202eabc", b"caf\xc3")
+HOSTILE_NAMES = ("a) b\nc", "\x1b[2J\x1b]0;x\x07", "</script><script>alert(1)</script>",
+                 "<!--<b>&lt;", "=cmd|'/c calc'!A1", 'say "hi", \\N', "%s%n{{data}}",
+                 "\u202eabc", b"caf\xc3")
 
 
 def shown(name):

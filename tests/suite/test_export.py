@@ -4,11 +4,14 @@
 import csv
 import io
 import json
+import os
+import shutil
 import subprocess
+import unittest
 from xml.etree import ElementTree
 
 from .shop import HOSTILE_NAMES, Shop, shown
-from .support import rows, snag
+from .support import NOBODY, SNAG, rows, snag
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -32,7 +35,8 @@ class Export(Shop):
     def test_every_view_as_csv_and_ndjson(self):
         self.flooded(self.server(120))
         path = self.convoyed()
-        views = rows(path, "SELECT name FROM sqlite_master WHERE type = 'view' AND name GLOB '[a-z]*'")
+        views = rows(path,
+                     "SELECT name FROM sqlite_master WHERE type = 'view' AND name GLOB '[a-z]*'")
         self.assertGreater(len(views), 10)
         for (view,) in views:
             with self.subTest(view):
@@ -53,12 +57,26 @@ class Export(Shop):
         path, output = self.convoyed(), self.scratch() / "out.csv"
         before = path.read_bytes()
         output.write_text("old")
+        output.chmod(0o600)
         self.assert_refused(snag("export", path, "--format", "csv", "-o", path), 1, "would be lost")
         self.assertEqual(path.read_bytes(), before)
         self.assertEqual(snag("export", "missing", "--format", "csv", "-o", output).returncode, 1)
         self.assertEqual([each.read_text() for each in output.parent.iterdir()], ["old"])
         snag("export", path, "--format", "csv", "-o", output)
         self.assertEqual(output.read_text(), self.export(path, "csv"))
+        self.assertEqual(output.stat().st_mode & 0o777, 0o600)
+
+    @unittest.skipIf(os.getuid(), "only root can make another user's file")
+    def test_output_that_cannot_be_read_is_kept(self):
+        directory = self.scratch()
+        directory.chmod(0o777)
+        shutil.copy(SNAG, directory / "snag")
+        shutil.copy(self.convoyed(), directory / "in")
+        (directory / "in").chmod(0o644)
+        (directory / "out").touch(0o600)
+        done = subprocess.run("./snag export in --format csv -o out".split(), cwd=directory,
+                              user=NOBODY, capture_output=True, text=True)
+        self.assert_refused(done, 1, "would be lost")
 
     def test_graphviz_draws_the_blamed_path(self):
         drawn = self.drawn(self.convoyed())

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Replaying a recording: in tmux with real keys, and into a pipe."""
 
+import select
 import subprocess
+import time
 
 from .panes import Pane
 from .shop import HOSTILE_NAMES, Shop, shown
-from .support import SNAG, snag
+from .support import PATIENCE_S, SNAG, snag
 
 WORKERS = r"^shop/worker +x5 \|#{6,8}\.{1,3} +500 +3000 futex 0x1000 +shop/compac"
 COLOURED = r"\x1b\[3[1-7]m"
@@ -31,8 +33,9 @@ class Top(Shop):
 
     def test_enter_follows_a_wait_to_the_thread_behind_it(self):
         pane = self.top()
-        pane.press("Enter", rf"Waits of shop/worker x5.*\n.*{FIRST_ROW}futex 0x1000 +3000 +3000 +50 ")
-        pane.press("Enter", r"Behind futex 0x1000, .*\n.*\nshop/compactor +110 .* 100%")
+        pane.press("Enter",
+                   rf"Waits of shop/worker x5.*\n.*{FIRST_ROW}futex 0x1000 +3000 +3000 +50 ")
+        pane.press("Enter", r"Behind futex 0x1000, .*\n.*\nshop/compactor +110 .* blamed")
         pane.press("Enter", rf"Waits of shop/compactor \(110\).*\n.*{FIRST_ROW}timer +990 ")
         for pattern in "Behind futex", "Waits of shop/worker", WORKERS:
             pane.press("Escape", pattern)
@@ -43,7 +46,8 @@ class Top(Shop):
         pane = self.top()
         pane.press("t", "^7 threads by delay")
         pane.press("s s", rf"by name.*\n.*{FIRST_ROW}shop +100 .*\nshop/compactor ")
-        pane.press("/ q BSpace 1 0 3 Enter", rf"^1 thread .*'103'.*\n.*{FIRST_ROW}shop/worker +103 ")
+        pane.press("/ q BSpace 1 0 3 Enter",
+                   rf"^1 thread .*'103'.*\n.*{FIRST_ROW}shop/worker +103 ")
         pane.press("Escape", "^7 threads")
         pane.press("/ z z Enter Enter Down", "^0 threads")
         pane.quit()
@@ -89,6 +93,18 @@ class Top(Shop):
         self.assertRegex(batches[8], f"(?m){WORKERS}")
         self.assertRegex(snag("top", path, "--threads", "--sort", "id", "--filter", "WORK").stdout,
                          rf"5 threads by id.*\n.*{FIRST_ROW}shop/worker +101 ")
+
+    def test_filter_finds_the_pool_of_a_thread(self):
+        self.assertRegex(snag("top", self.convoyed(), "--filter", "103").stdout,
+                         rf"1 pool .*\n.*{FIRST_ROW}shop/worker +x5 ")
+
+    def test_live_view_stops_on_a_signal_though_nobody_reads_it(self):
+        top = self.start(SNAG, "top", "--backend", "proc", "-p", self.start("sleep", "1000").pid,
+                         "-i", "10ms", stderr=subprocess.PIPE, pipesize=4096)
+        select.select([top.stdout], [], [], PATIENCE_S)
+        time.sleep(1)
+        top.terminate()
+        self.assertEqual(top.wait(PATIENCE_S), 0)
 
     def test_delay_that_is_spread_over_a_pool_outweighs_one_larger_part(self):
         workers = [self.server(tid, queue_ms=100) for tid in range(101, 106)]

@@ -29,6 +29,9 @@ static bool is_input(const struct options *options, const struct stat *facts)
 	if (options->kpi_path && !stat(options->kpi_path, &kpi) && kpi.st_dev == facts->st_dev &&
 	    kpi.st_ino == facts->st_ino)
 		return true;
+	/* What cannot be read may well be someone else's recording. */
+	if (fd < 0)
+		return true;
 	return read(fd, magic, sizeof(magic)) > 0 && !memcmp(magic, SQLITE_MAGIC, sizeof(magic));
 }
 
@@ -40,11 +43,11 @@ static void drop_draft(int number)
 	raise(number);
 }
 
-static int open_draft(const char *path)
+static int open_draft(const char *path, mode_t mode)
 {
 	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
 	char *name = format("%s.%d~", path, getpid());
-	int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 
 	if (fd < 0) {
 		fail_to_write(path);
@@ -68,7 +71,7 @@ static int open_output(const struct options *options)
 	int fd;
 
 	if (lstat(path, &facts))
-		return open_draft(path);
+		return open_draft(path, DEFFILEMODE);
 	if (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode)) {
 		fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
 		return fd < 0 ? fail_to_write(path) : fd;
@@ -78,8 +81,8 @@ static int open_output(const struct options *options)
 		return remedy("name another file with -o, or stdout with -o -");
 	}
 	if (!is_input(options, &facts))
-		return open_draft(path);
-	fail("%s holds a recording or other data, which would be lost", path);
+		return open_draft(path, facts.st_mode & DEFFILEMODE);
+	fail("%s is a recording, an input or unreadable, and would be lost", path);
 	return remedy("name another file with -o");
 }
 

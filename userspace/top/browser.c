@@ -63,33 +63,6 @@ void browser_enter(struct browser *browser, struct place place)
 		arrput(browser->trail, (struct visit){ .place = place });
 }
 
-static const struct finding **all_findings(const struct diagnosis *diagnosis)
-{
-	const struct finding **all = NULL;
-
-	arr_each(finding, diagnosis->findings)
-		arrput(all, finding);
-	arr_each(finding, diagnosis->unexplained)
-		arrput(all, finding);
-	return all;
-}
-
-static bool covers(const struct finding *finding, uint32_t tick)
-{
-	return finding->window.first <= tick && tick < finding->window.end;
-}
-
-const struct finding *finding_at(const struct diagnosis *diagnosis, uint32_t tick)
-{
-	AUTO_ARRAY const struct finding **all = all_findings(diagnosis);
-
-	arr_each(finding, all) {
-		if (covers(*finding, tick))
-			return *finding;
-	}
-	return NULL;
-}
-
 void browser_next_finding(struct browser *browser)
 {
 	AUTO_ARRAY const struct finding **all = all_findings(browser->diagnosis);

@@ -3,6 +3,7 @@
 #ifndef SNAG_TOP_BROWSER_H
 #define SNAG_TOP_BROWSER_H
 
+#include "moments.h"
 #include "pages.h"
 
 struct visit {
@@ -32,8 +33,6 @@ void browser_enter(struct browser *browser, struct place place);
 /* Pauses in the middle of the finding that follows the current one in rank. */
 void browser_next_finding(struct browser *browser);
 
-/* The foremost at a tick, or NULL. */
-const struct finding *finding_at(const struct diagnosis *diagnosis, uint32_t tick);
 /* The line that tells the current finding, or that there is none. */
 char *browser_headline(const struct browser *browser);
 

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The live view reads back the recording that is being made, so it shows what a replay would. */
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/error.h"
 #include "keys.h"
 #include "model/loader.h"
 #include "screen.h"
@@ -18,6 +22,7 @@
 #define MOST_KEPT 600
 /* The screen skips intervals to keep its refreshes to a tenth of a CPU. */
 #define REST_PER_WORK 9
+#define SIGNAL_CHECK_MS 50
 
 struct live {
 	struct browser browser;
@@ -43,6 +48,38 @@ static int refresh(struct live *live, struct recording *recording)
 	return 0;
 }
 
+static bool is_asked_to_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP);
+}
+
+/* The recorder holds signals back, so no write may wait for a reader who has stopped reading. */
+static int write_batch(struct live *live)
+{
+	AUTO_FREE char *batch = batch_of(&live->browser);
+	struct pollfd output = { .fd = STDOUT_FILENO, .events = POLLOUT };
+
+	for (const char *rest = batch; *rest && !live->browser.has_quit;) {
+		ssize_t written = 0;
+
+		if (poll(&output, 1, SIGNAL_CHECK_MS) > 0)
+			written = write(STDOUT_FILENO, rest, strnlen(rest, PIPE_BUF));
+		else
+			live->browser.has_quit = is_asked_to_stop();
+		if (written < 0 && errno != EPIPE)
+			return fail("cannot write the output: %s", strerror(errno));
+		if (written < 0)
+			live->is_pipe_closed = live->browser.has_quit = true;
+		else
+			rest += written;
+	}
+	return 0;
+}
+
 static int show_interval(struct live *live, struct recording *recording)
 {
 	ptrdiff_t kept = KEPT_CELLS / MAX(arrlen(live->model.threads), 1);
@@ -54,13 +91,9 @@ static int show_interval(struct live *live, struct recording *recording)
 		return 0;
 	if (refresh(live, recording))
 		return -1;
-	if (!live->is_interactive) {
-		print_batch(&live->browser);
-		live->browser.has_quit = fflush(stdout) || ferror(stdout);
-		live->is_pipe_closed = live->browser.has_quit && errno == EPIPE;
-		return 0;
-	}
-	if (!live->is_open && terminal_open())
+	if (!live->is_interactive)
+		return write_batch(live);
+	if (!live->is_open && terminal_open(true))
 		return -1;
 	live->is_open = true;
 	draw_screen(&live->browser);
@@ -98,6 +131,8 @@ int top_live(struct record_options *options, const struct listing *listing)
 	options->onlooker = look_on;
 	options->onlooker_context = &live;
 	progress_yield();
+	if (live.is_interactive && options->interval_ns > NS_PER_S)
+		say("the screen appears after the first interval");
 	recording = record(options);
 	terminal_close();
 	browser_free(&live.browser);

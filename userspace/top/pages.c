@@ -6,6 +6,7 @@
 
 #include "base/assets.h"
 #include "base/units.h"
+#include "moments.h"
 #include "overview/actors.h"
 #include "overview/crews.h"
 #include "present/wording.h"
@@ -40,7 +41,7 @@ static const struct column actor_columns[] = {
 	{ "RUN", .width = 4 },
 	{ "DELAY", .width = 5 },
 	{ "WAITS MOST ON", .weight = 1 },
-	{ "SHARE", .width = 5 },
+	{ "SHARE", .width = 6 },
 	{ 0 },
 };
 
@@ -99,6 +100,19 @@ static bool holds(const struct row *row, const char *filter)
 	return !filter;
 }
 
+static bool has_member(const struct model *model, const uint32_t *crew, const char *filter)
+{
+	arr_each(id, crew) {
+		const struct thread *thread = &model->threads[*id];
+		AUTO_FREE char *tid = format("%d", thread->tid), *pid = format("%d", thread->pid);
+
+		if (!strcmp(tid, filter) || !strcmp(pid, filter) ||
+		    strcasestr(thread->comm, filter))
+			return true;
+	}
+	return false;
+}
+
 /* Those of its threads that lived at the time. */
 static uint32_t *living(const struct scene *scene, const uint32_t *crew)
 {
@@ -128,7 +142,8 @@ static struct page list_page(const struct scene *scene, const struct listing *li
 		if (!alive)
 			continue;
 		row = crew_row(scene, alive, listing->order);
-		if (holds(&row, listing->filter))
+		if (holds(&row, listing->filter) ||
+		    has_member(scene->model, alive, listing->filter))
 			arrput(page.rows, row);
 		else
 			row_free(&row);
@@ -173,33 +188,44 @@ static struct row wait_row(const struct scene *scene, const struct waiting *wait
 	};
 }
 
-static void add_actors(struct page *page, const struct scene *scene, const uint32_t *series)
+static void add_actor(struct page *page, const struct scene *scene, const struct actor *actor,
+		      char *share)
+{
+	AUTO_ARRAY uint32_t *crew = NULL;
+	struct row row = { 0 };
+
+	arrput(crew, actor->key.thread);
+	if (actor->key.thread)
+		row = crew_row(scene, crew, ORDER_DELAY);
+	else
+		row.cells[0] = xstrdup(*actor_word(actor) ? actor_word(actor) : "(not known)");
+	for (int i = 0; i < MOST_COLUMNS; i++)
+		row.cells[i] = row.cells[i] ?: xstrdup("");
+	free(row.cells[MOST_COLUMNS - 1]);
+	row.cells[MOST_COLUMNS - 1] = share;
+	arrput(page->rows, row);
+}
+
+static void add_actors(struct page *page, const struct scene *scene, const uint32_t *series,
+		       uint32_t blamed)
 {
 	AUTO_ARRAY struct actor *actors = actors_behind(scene, series);
 	double total = 0;
 
+	if (blamed)
+		add_actor(page, scene, &(struct actor){ .key.thread = blamed }, xstrdup("blamed"));
 	arr_each(actor, actors)
 		total += actor->amount;
 	arr_each(actor, actors) {
-		AUTO_ARRAY uint32_t *crew = NULL;
-		struct row row = { 0 };
-
-		arrput(crew, actor->key.thread);
-		if (actor->key.thread)
-			row = crew_row(scene, crew, ORDER_DELAY);
-		else
-			row.cells[0] =
-				xstrdup(*actor_word(actor) ? actor_word(actor) : "(not known)");
-		for (int i = 0; i < MOST_COLUMNS; i++)
-			row.cells[i] = row.cells[i] ?: xstrdup("");
-		free(row.cells[MOST_COLUMNS - 1]);
-		row.cells[MOST_COLUMNS - 1] = format("%.0f%%", 100 * actor->amount / total);
-		arrput(page->rows, row);
+		if (!blamed || actor->key.thread != blamed)
+			add_actor(page, scene, actor,
+				  format("%.0f%%", 100 * actor->amount / total));
 	}
 }
 
 /* Of a crew's waits, or of who is behind one of them. */
-static struct page crew_page(const struct scene *scene, const struct place *place)
+static struct page crew_page(const struct diagnosis *diagnosis, uint32_t tick,
+			     const struct scene *scene, const struct place *place)
 {
 	AUTO_ARRAY uint32_t *crew = crew_at(scene, place), *series = waits_of(scene->model, crew);
 	struct waiting *waitings = gather_waitings(scene, series);
@@ -211,7 +237,8 @@ static struct page crew_page(const struct scene *scene, const struct place *plac
 			arrput(page.rows, wait_row(scene, waiting, place));
 		} else if (!what && is_same_awaited(waiting->key, place->awaited)) {
 			what = waiting_label(scene->model, waiting);
-			add_actors(&page, scene, waiting->series);
+			add_actors(&page, scene, waiting->series,
+				   blamed_for(diagnosis, tick, waiting->series));
 		}
 	}
 	if (place->type == PLACE_CREW)
@@ -269,7 +296,8 @@ struct page page_at(const struct diagnosis *diagnosis, uint32_t tick, const stru
 	ticks = flag_ticks(diagnosis->model, (struct tick_range){ tick, tick + 1 });
 	rates = rates_over(diagnosis->model, ticks);
 	scene = scene_of(diagnosis->model, rates);
-	page = place->type == PLACE_LIST ? list_page(&scene, listing) : crew_page(&scene, place);
+	page = place->type == PLACE_LIST ? list_page(&scene, listing) :
+					   crew_page(diagnosis, tick, &scene, place);
 	scene_free(&scene);
 	return page;
 }

@@ -9,7 +9,7 @@
 
 static int browse(struct browser *browser)
 {
-	if (terminal_open())
+	if (terminal_open(false))
 		return -1;
 	browser->tick = browser->diagnosis->examined.first;
 	browser_next_finding(browser);
@@ -35,8 +35,11 @@ static void print_batches(struct browser *browser)
 	struct tick_range ticks = browser->diagnosis->examined;
 
 	for (browser->tick = ticks.first; browser->tick < ticks.end; browser->tick++) {
+		AUTO_FREE char *batch = NULL;
+
 		browser_refresh(browser);
-		print_batch(browser);
+		batch = batch_of(browser);
+		fputs(batch, stdout);
 	}
 }
 

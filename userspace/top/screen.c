@@ -22,7 +22,7 @@ static void put_as_ascii(const char *text)
 {
 	for (const char *at = text; *at;) {
 		int size = MAX(u8_strmblen((const uint8_t *)at), 1);
-		AUTO_FREE char *character = strndup(at, size);
+		AUTO_FREE char *character = format("%.*s", size, at);
 
 		for (int i = text_width(character); i > 0; i--)
 			addch(size > 1 ? '?' : *at);
@@ -58,7 +58,7 @@ static char *status_of(const struct browser *browser)
 
 static void draw_strip(const struct browser *browser)
 {
-	size_t ticks = arrlenu(browser->diagnosis->model->ticks);
+	size_t ticks = arrlenu(browser->diagnosis->model->ticks) ?: 1;
 	AUTO_FREE char *strip = format("%*s", COLS, "");
 
 	for (int i = 0; i < COLS; i++)
@@ -174,21 +174,35 @@ void draw_screen(struct browser *browser)
 	refresh();
 }
 
-void print_batch(const struct browser *browser)
+static void add_line(char **text, char *line)
+{
+	AUTO_FREE char *owned = line, *safe = text_for_terminal(owned);
+
+	append(text, "%s\n", safe);
+}
+
+char *batch_of(const struct browser *browser)
 {
 	const struct page *page = &browser->page;
 	struct layout layout = lay_out(page, 0);
-	AUTO_FREE char *status = status_of(browser), *headline = browser_headline(browser);
-	AUTO_FREE char *titles = line_of(page, &layout, NULL);
+	AUTO_FREE char *status = status_of(browser), *head = NULL;
+	char *text = NULL;
+	size_t size;
+	FILE *batch = open_memstream(&text, &size);
 
-	print_line("%s  %s", status, browser->source);
-	print_line("%s", headline);
-	print_line("%s  " LEGEND, page->title);
-	puts(titles);
+	if (!batch)
+		return xstrdup("");
+	add_line(&head, format("%s  %s", status, browser->source));
+	add_line(&head, browser_headline(browser));
+	add_line(&head, format("%s  " LEGEND, page->title));
+	add_line(&head, line_of(page, &layout, NULL));
+	fputs(head, batch);
 	arr_each(row, page->rows) {
 		AUTO_FREE char *line = line_of(page, &layout, row);
 
-		puts(line);
+		fprintf(batch, "%s\n", line);
 	}
-	putchar('\n');
+	fputc('\n', batch);
+	fclose(batch);
+	return text;
 }

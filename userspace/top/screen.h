@@ -7,6 +7,6 @@
 
 /* First fits the browser to the terminal's size. */
 void draw_screen(struct browser *browser);
-void print_batch(const struct browser *browser);
+char *batch_of(const struct browser *browser);
 
 #endif

@@ -52,7 +52,7 @@ static SCREEN *open_with_built_in_entry(const char *type)
 	return newterm(name, stdout, stdin);
 }
 
-int terminal_open(void)
+int terminal_open(bool sends_signals)
 {
 	const char *type = getenv("TERM") ?: "";
 
@@ -66,7 +66,10 @@ int terminal_open(void)
 		return remedy("set TERM=xterm, or pipe the output for plain text");
 	}
 	hold_messages(true);
-	raw();
+	if (sends_signals)
+		cbreak();
+	else
+		raw();
 	noecho();
 	keypad(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);

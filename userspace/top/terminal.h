@@ -9,7 +9,8 @@
 
 /* Whether there is one to take. */
 bool terminal_is_there(void);
-int terminal_open(void);
+/* With `sends_signals`, Ctrl-C is no key but reaches the whole job, as it does from a shell. */
+int terminal_open(bool sends_signals);
 /* Does nothing if it is not open. */
 void terminal_close(void);
 /* Waits for so long, or for ever with -1. A terminal that has hung up gives Ctrl-C. */
