@@ -60,8 +60,11 @@ static bool has_findings(const struct diagnosis *diagnosis)
 
 static void keep_baseline(struct diagnosis *diagnosis, const struct baseline *baseline)
 {
-	bool *ticks = per_tick(baseline->model, bool);
+	bool *ticks;
 
+	if (!baseline->ticks)
+		return;
+	ticks = per_tick(baseline->model, bool);
 	memcpy(ticks, baseline->ticks, arrlenu(baseline->model->ticks));
 	diagnosis->baseline = (struct baseline){ baseline->model, ticks };
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "graph.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -56,6 +57,7 @@ static uint32_t crew_node(struct builder *builder, uint32_t thread)
 					  (struct node){ crew_name(builder->model, part->threads),
 							 crew_detail(builder->model, part->threads),
 							 .threads = part->threads });
+	assert(builder->graph.nodes);
 	return part->node - 1;
 }
 

@@ -71,7 +71,7 @@ void browser_next_finding(struct browser *browser)
 	ptrdiff_t next = 0;
 
 	arr_each(finding, all)
-		next = *finding == current ? finding - all + 1 : next;
+		next = current && *finding == current ? finding - all + 1 : next;
 	browser->is_paused |= arrlen(all) > 0;
 	for (ptrdiff_t i = 0; i < arrlen(all); i++) {
 		const struct finding *finding = all[(next + i) % arrlen(all)];
