@@ -43,7 +43,7 @@ class LiveTop(Case):
     @needs_guest
     def test_whole_host_without_a_target(self):
         self.pipeline()
-        top = self.batches(BACKENDS[0], "-i", "200ms", "-d", 60)
+        top = self.batches(BACKENDS[0], "--threads", "-i", "200ms", "-d", 60)
         self.await_line(top, CAT_WAITS)
         self.finish(top)
 

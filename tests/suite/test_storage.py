@@ -99,10 +99,11 @@ class Volume(Staged):
         self.assertEqual({path.read_text() for path in ACCOUNTING if path.exists()} - {"0\n"},
                          set())
         self.assertEqual((self.scene.during, settings()), (self.scene.before,) * 2)
+        # Of every thread, since one thread's few writes may all end before it sleeps.
         for path in self.each_file("proc"):
             for column in "run_ns", "runqueue_ns", "iowait_ns":
-                self.assertGreater(value(path, f"SELECT sum({column}) FROM thread_states WHERE "
-                                               "tid = ?", self.scene.direct["tid"]), 0)
+                self.assertGreater(value(path, f"SELECT sum({column}) FROM thread_states"), 0,
+                                   f"{column} in {path.name}")
         self.assertGreater(value(self.scene.files["proc"],
                                  "SELECT sum(runqueue_ns) FROM thread_states"), 0)
 

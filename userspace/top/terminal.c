@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ttydefaults.h>
+#include <term.h>
 
 #include "base/assets.h"
 #include "base/console.h"
@@ -52,6 +53,17 @@ static SCREEN *open_with_built_in_entry(const char *type)
 	return newterm(name, stdout, stdin);
 }
 
+/* A newterm() that fails leaves memory behind. */
+static bool is_known(const char *type)
+{
+	int reason;
+
+	if (setupterm(type, STDOUT_FILENO, &reason) != OK)
+		return false;
+	del_curterm(cur_term);
+	return true;
+}
+
 int terminal_open(bool sends_signals)
 {
 	const char *type = getenv("TERM") ?: "";
@@ -60,7 +72,7 @@ int terminal_open(bool sends_signals)
 	if (!terminal_has_utf8())
 		setlocale(LC_CTYPE, "C");
 	mask_signals(SIG_BLOCK);
-	screen = newterm(type, stdout, stdin) ?: open_with_built_in_entry(type);
+	screen = is_known(type) ? newterm(type, stdout, stdin) : open_with_built_in_entry(type);
 	if (!screen) {
 		fail("cannot drive a terminal of type '%s'", type);
 		return remedy("set TERM=xterm, or pipe the output for plain text");
