@@ -7,12 +7,14 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ttydefaults.h>
-#include <term.h>
 
 #include "base/assets.h"
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
+
+/* Last, since it makes macros of words like "columns". */
+#include <term.h>
 
 #define ESCAPE_DELAY_MS 50
 
