@@ -44,11 +44,16 @@ class Volume(Staged):
         self.mount = make_file_system(self, device, "shop data")
         user = self.workload("disk_user", device, self.mount / "data")
         parent = self.start_writer()
+        # On the volume's fast disk, a write can finish before its thread gets to sleep.
+        self.throttled = self.start("sh", "-c", "read go; exec dd if=/dev/zero bs=4k count=50 "
+                                                "oflag=direct status=none of=$SNAG_SLOW_DISK")
         self.before = settings()
-        with self.recording("-i", "200ms", "-p", f"{user.pid},{self.start('cat').pid}",
+        with self.recording("-i", "200ms", "-p",
+                            f"{user.pid},{self.throttled.pid},{self.start('cat').pid}",
                             backends=[*BACKENDS, "proc"]) as self.files:
             output, _ = user.communicate("\n", timeout=PATIENCE_S)
             self.direct, self.sync, _ = map(json.loads, output.splitlines())
+            self.throttled.communicate("\n", timeout=PATIENCE_S)
             self.during = settings()
             parent.stdin.write("x" * DIRTIED)
             parent.stdin.flush()
@@ -99,10 +104,10 @@ class Volume(Staged):
         self.assertEqual({path.read_text() for path in ACCOUNTING if path.exists()} - {"0\n"},
                          set())
         self.assertEqual((self.scene.during, settings()), (self.scene.before,) * 2)
-        # Of every thread, since one thread's few writes may all end before it sleeps.
         for path in self.each_file("proc"):
             for column in "run_ns", "runqueue_ns", "iowait_ns":
-                self.assertGreater(value(path, f"SELECT sum({column}) FROM thread_states"), 0,
+                self.assertGreater(value(path, f"SELECT sum({column}) FROM thread_states WHERE "
+                                               "tid = ?", self.scene.throttled.pid), 0,
                                    f"{column} in {path.name}")
         self.assertGreater(value(self.scene.files["proc"],
                                  "SELECT sum(runqueue_ns) FROM thread_states"), 0)
