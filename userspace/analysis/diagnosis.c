@@ -278,6 +278,17 @@ int diagnose(struct model *model, const struct diagnosis_options *options,
 	return 0;
 }
 
+const struct finding **all_findings(const struct diagnosis *diagnosis)
+{
+	const struct finding **all = NULL;
+
+	arr_each(finding, diagnosis->findings)
+		arrput(all, finding);
+	arr_each(finding, diagnosis->unexplained)
+		arrput(all, finding);
+	return all;
+}
+
 void diagnosis_free(struct diagnosis *diagnosis)
 {
 	arr_each(finding, diagnosis->findings)

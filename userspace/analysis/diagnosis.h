@@ -33,5 +33,7 @@ struct diagnosis {
 int diagnose(struct model *model, const struct diagnosis_options *options,
 	     struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
+/* An array, in the order of the verdict. */
+const struct finding **all_findings(const struct diagnosis *diagnosis);
 
 #endif

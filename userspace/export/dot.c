@@ -27,8 +27,8 @@ static void print_node(const struct node *node, ptrdiff_t number)
 	print_escaped(node->label);
 	fputs(*node->detail ? "\\n" : "", stdout);
 	print_escaped(node->detail);
-	printf("%s\", shape=%s%s];\n", node->culprit ? "\\nculprit" : "",
-	       node->threads ? "box" : "ellipse", node->blamed ? ", " BLAMED : "");
+	printf("%s\", shape=%s%s];\n", node->is_culprit ? "\\nculprit" : "",
+	       node->threads ? "box" : "ellipse", node->is_blamed ? ", " BLAMED : "");
 }
 
 static void print_edge(const struct contrast *contrast, const struct edge *edge)
@@ -39,7 +39,7 @@ static void print_edge(const struct contrast *contrast, const struct edge *edge)
 	       edge->verb     ? "dashed" :
 	       edge->is_delay ? "solid" :
 				"dotted",
-	       edge->blamed ? ", " BLAMED : "");
+	       edge->is_blamed ? ", " BLAMED : "");
 }
 
 void print_dot(const struct diagnosis *diagnosis)

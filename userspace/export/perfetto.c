@@ -100,12 +100,11 @@ static void add_waiting(struct trace *trace, uint32_t thread, const struct waiti
 
 static void add_thread(struct trace *trace, uint32_t thread)
 {
-	AUTO_ARRAY uint32_t *crew = NULL, *series = NULL;
+	AUTO_ARRAY uint32_t *crew = NULL;
 	struct waiting *waitings;
 
 	arrput(crew, thread);
-	series = waits_of(trace->model, crew);
-	waitings = gather_waitings(&trace->scene, series);
+	waitings = waitings_of(&trace->scene, crew);
 	add_row(trace, thread, DOING_RUN, xstrdup(doing_names[DOING_RUN]));
 	arr_each(id, trace->model->threads[thread].series) {
 		if (key_of(trace->model, *id)->type == SERIES_RUN)

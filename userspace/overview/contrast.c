@@ -3,14 +3,9 @@
 
 #include <string.h>
 
-static void add_findings(struct contrast *contrast, const struct finding *findings, bool *ticks)
+static void flag_range(bool *ticks, struct tick_range range)
 {
-	arr_each(finding, findings) {
-		memset(ticks + finding->window.first, true,
-		       finding->window.end - finding->window.first);
-		if (arrlen(contrast->findings) < MAX_DRAWN_FINDINGS)
-			arrput(contrast->findings, finding);
-	}
+	memset(ticks + range.first, true, range.end - range.first);
 }
 
 /* The verdict's own baseline, so that the figures agree. A hang has none: all else will do. */
@@ -38,15 +33,16 @@ struct contrast contrast_of(const struct diagnosis *diagnosis)
 {
 	const struct model *model = diagnosis->model;
 	AUTO_FREE bool *slow = per_tick(model, bool);
-	struct contrast contrast = { 0 };
+	struct contrast contrast = { .findings = all_findings(diagnosis) };
 
-	add_findings(&contrast, diagnosis->findings, slow);
-	add_findings(&contrast, diagnosis->unexplained, slow);
+	arr_each(finding, contrast.findings)
+		flag_range(slow, (*finding)->window);
+	if (arrlen(contrast.findings) > MAX_DRAWN_FINDINGS)
+		arrsetlen(contrast.findings, MAX_DRAWN_FINDINGS);
 	if (contrast.findings)
 		contrast.usual = usual_rates(diagnosis, contrast.findings[0], slow);
 	else
-		memset(slow + diagnosis->examined.first, true,
-		       diagnosis->examined.end - diagnosis->examined.first);
+		flag_range(slow, diagnosis->examined);
 	contrast.slow = rates_over(model, slow);
 	contrast.scene = scene_of(model, contrast.slow);
 	return contrast;

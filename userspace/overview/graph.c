@@ -83,12 +83,12 @@ static struct edge *draw_wait(struct builder *builder, uint32_t series, uint32_t
 	return edge;
 }
 
-static void blame(struct builder *builder, struct edge *edge, unsigned int finding)
+static void blame(struct builder *builder, struct edge *edge)
 {
 	edge->is_delay = true;
-	edge->blamed |= finding;
-	builder->graph.nodes[edge->key.from].blamed |= finding;
-	builder->graph.nodes[edge->key.to].blamed |= finding;
+	edge->is_blamed = true;
+	builder->graph.nodes[edge->key.from].is_blamed = true;
+	builder->graph.nodes[edge->key.to].is_blamed = true;
 }
 
 static const char *verb_for(const struct model *model, uint32_t series)
@@ -122,8 +122,7 @@ static uint32_t hop_node(struct builder *builder, const struct hop *hop)
 }
 
 /* Crews with a token part in the hop are left out of it. */
-static void draw_hop(struct builder *builder, const struct hop *hop, uint32_t resource,
-		     unsigned int finding)
+static void draw_hop(struct builder *builder, const struct hop *hop, uint32_t resource)
 {
 	AUTO_FREE double *amounts = xcalloc(arrlenu(builder->parts), sizeof(*amounts));
 	double total = rate_of(builder->contrast->slow, hop->series).amount;
@@ -135,21 +134,20 @@ static void draw_hop(struct builder *builder, const struct hop *hop, uint32_t re
 		uint32_t part = builder->part_of[key_of(builder->model, *id)->thread];
 
 		if (part == builder->part_of[hop->thread] || amounts[part] > LEAST_SHARE * total)
-			blame(builder, draw_wait(builder, *id, resource), finding);
+			blame(builder, draw_wait(builder, *id, resource));
 	}
 }
 
-static void blame_thread(struct builder *builder, uint32_t resource, uint32_t thread, double share,
-			 unsigned int finding)
+static void blame_thread(struct builder *builder, uint32_t resource, uint32_t thread, double share)
 {
 	struct edge *edge = edge_of(builder, resource, crew_node(builder, thread));
 
 	edge->verb = "because of";
 	edge->share = fmax(edge->share, share);
-	blame(builder, edge, finding);
+	blame(builder, edge);
 }
 
-static void draw_path(struct builder *builder, const struct finding *finding, unsigned int bit)
+static void draw_path(struct builder *builder, const struct finding *finding)
 {
 	bool is_cycle = finding->pattern == PATTERN_DEADLOCK;
 	uint32_t resource = 0;
@@ -158,9 +156,9 @@ static void draw_path(struct builder *builder, const struct finding *finding, un
 		return;
 	arr_each(hop, finding->path) {
 		if (hop > finding->path)
-			blame_thread(builder, resource, hop->thread, 0, bit);
+			blame_thread(builder, resource, hop->thread, 0);
 		resource = hop_node(builder, hop);
-		draw_hop(builder, hop, resource, bit);
+		draw_hop(builder, hop, resource);
 	}
 	for (size_t i = 0; i < drawn_culprits(finding); i++) {
 		const struct culprit *culprit = &finding->culprits[i];
@@ -168,8 +166,8 @@ static void draw_path(struct builder *builder, const struct finding *finding, un
 
 		if (!is_cycle || !i)
 			blame_thread(builder, resource, culprit->thread,
-				     is_cycle ? 0 : culprit->share, bit);
-		builder->graph.nodes[node].culprit |= bit;
+				     is_cycle ? 0 : culprit->share);
+		builder->graph.nodes[node].is_culprit = true;
 	}
 }
 
@@ -269,8 +267,7 @@ static void draw_waits(struct builder *builder, uint32_t part)
 			continue;
 		drawn++;
 		arr_each(id, waiting->series)
-			draw_wait(builder, *id, node - 1)->is_delay |= 2 * waiting->delay >
-								       waiting->rate.amount;
+			draw_wait(builder, *id, node - 1)->is_delay |= is_mostly_delay(waiting);
 	}
 	waitings_free(waitings);
 }
@@ -335,8 +332,8 @@ struct graph graph_of(const struct contrast *contrast, enum graph_level level)
 				   .resources_left = MOST_RESOURCES };
 
 	cast(&builder);
-	for (size_t i = 0; i < arrlenu(contrast->findings); i++)
-		draw_path(&builder, contrast->findings[i], 1U << i);
+	arr_each(finding, contrast->findings)
+		draw_path(&builder, *finding);
 	for (uint32_t i = 0; i < arrlenu(builder.parts) && i < MOST_CREWS; i++) {
 		if (!builder.parts[i].is_tracked ||
 		    (i && builder.parts[i].activity < LEAST_ACTIVITY))
@@ -345,7 +342,7 @@ struct graph graph_of(const struct contrast *contrast, enum graph_level level)
 		draw_waits(&builder, i);
 	}
 	for (uint32_t i = 0; i < arrlenu(builder.graph.nodes); i++) {
-		if (builder.graph.nodes[i].series && !builder.graph.nodes[i].blamed)
+		if (builder.graph.nodes[i].series && !builder.graph.nodes[i].is_blamed)
 			draw_actors(&builder, i);
 	}
 	draw_the_rest(&builder);

@@ -10,13 +10,12 @@
 
 enum graph_level { GRAPH_THREADS, GRAPH_PROCESSES };
 
-/* `blamed` and `culprit` have a bit for each of the contrast's findings. */
 struct node {
 	char *label;
 	char *detail;
 	uint32_t *threads; /* of a crew; NULL for a resource */
 	uint32_t *series; /* of a resource: the waits for it that are drawn */
-	unsigned int blamed, culprit;
+	bool is_blamed, is_culprit;
 };
 
 /* From a crew, a wait for a resource. From a resource, who is behind it. */
@@ -27,8 +26,7 @@ struct edge {
 	double slow, usual; /* of a wait, in thread-seconds a second */
 	double share; /* of the other kind: of the time that was waited */
 	const char *verb; /* likewise */
-	bool is_delay;
-	unsigned int blamed;
+	bool is_delay, is_blamed;
 };
 
 struct graph {

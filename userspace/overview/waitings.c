@@ -98,9 +98,14 @@ static bool stands_out(const struct model *model, const struct waiting *waiting,
 	       (all->folded <= MOST_UNFOLDED || waiting->rate.amount > least * all->rate.amount);
 }
 
+bool is_mostly_delay(const struct waiting *waiting)
+{
+	return 2 * waiting->delay > waiting->rate.amount;
+}
+
 static int group_of(const struct waiting *waiting)
 {
-	return 2 * waiting->key.kind + (2 * waiting->delay > waiting->rate.amount);
+	return 2 * waiting->key.kind + is_mostly_delay(waiting);
 }
 
 static int by_weight(const void *a, const void *b)
@@ -139,6 +144,13 @@ struct waiting *gather_waitings(const struct scene *scene, const uint32_t *serie
 	}
 	arr_sort(waitings, by_weight);
 	return waitings;
+}
+
+struct waiting *waitings_of(const struct scene *scene, const uint32_t *crew)
+{
+	AUTO_ARRAY uint32_t *series = waits_of(scene->model, crew);
+
+	return gather_waitings(scene, series);
 }
 
 void waitings_free(struct waiting *waitings)

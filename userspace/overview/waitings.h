@@ -39,7 +39,10 @@ bool is_same_awaited(struct awaited a, struct awaited b);
 uint32_t *waits_of(const struct model *model, const uint32_t *crew);
 /* An array, with the material delays first and the longest waits next. */
 struct waiting *gather_waitings(const struct scene *scene, const uint32_t *series);
+/* The same, of all a crew's waits. */
+struct waiting *waitings_of(const struct scene *scene, const uint32_t *crew);
 void waitings_free(struct waiting *waitings);
+bool is_mostly_delay(const struct waiting *waiting);
 char *waiting_label(const struct model *model, const struct waiting *waiting);
 
 #endif

@@ -97,11 +97,16 @@ static void add_identity(struct passage *passage, const struct model *model,
 		add_line(passage, "%s:%s", label, facts + 1);
 }
 
+const char *finding_title(const struct finding *finding)
+{
+	return finding->cause ? finding->title : "cause unknown";
+}
+
 char *finding_heading(const struct model *model, const struct finding *finding)
 {
 	AUTO_FREE char *from = clock_label(model, finding->window.first, false);
 	AUTO_FREE char *to = clock_label(model, finding->window.end - 1, true);
-	const char *title = finding->cause ? finding->title : "cause unknown";
+	const char *title = finding_title(finding);
 
 	if (finding->pattern >= PATTERN_HANG)
 		return format("%s since %s%s: %s",
@@ -180,6 +185,7 @@ static struct passage word_health(const struct diagnosis *diagnosis)
 
 struct passage *word_verdict(const struct diagnosis *diagnosis)
 {
+	AUTO_ARRAY const struct finding **findings = all_findings(diagnosis);
 	struct passage *passages = NULL, lack = { 0 };
 
 	if (diagnosis->status == STATUS_INSUFFICIENT) {
@@ -188,10 +194,8 @@ struct passage *word_verdict(const struct diagnosis *diagnosis)
 	}
 	if (diagnosis->status == STATUS_HEALTHY)
 		arrput(passages, word_health(diagnosis));
-	arr_each(finding, diagnosis->findings)
-		arrput(passages, word_finding(diagnosis->model, finding));
-	arr_each(finding, diagnosis->unexplained)
-		arrput(passages, word_finding(diagnosis->model, finding));
+	arr_each(finding, findings)
+		arrput(passages, word_finding(diagnosis->model, *finding));
 	return passages;
 }
 

@@ -14,6 +14,7 @@ struct passage {
 /* An array with at least one: the findings by rank, and then the unexplained. No caveats. */
 struct passage *word_verdict(const struct diagnosis *diagnosis);
 void passages_free(struct passage *passages);
+const char *finding_title(const struct finding *finding);
 char *finding_heading(const struct model *model, const struct finding *finding);
 
 #endif

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "data.h"
+#include "present/wording.h"
 
 /* About one for every other pixel. */
 #define MOST_POINTS 600
@@ -88,21 +89,18 @@ static json_t *kpi_data(const struct model *model, const struct kpi *kpi)
 	return json_pack("{s:o, s:o}", "name", json_shown(kpi->name ?: "KPI"), "values", values);
 }
 
-static void add_periods(json_t *periods, const struct model *model, const struct finding *findings)
+static json_t *period_data(const struct model *model, const struct finding *finding)
 {
-	arr_each(finding, findings)
-		json_array_append_new(
-			periods,
-			json_pack("{s:o, s:o, s:s}", "from",
-				  shown_time(model, finding->window.first, false), "to",
-				  shown_time(model, finding->window.end - 1, true), "title",
-				  finding->cause ? finding->title : "cause unknown"));
+	return json_pack("{s:o, s:o, s:s}", "from", shown_time(model, finding->window.first, false),
+			 "to", shown_time(model, finding->window.end - 1, true), "title",
+			 finding_title(finding));
 }
 
 json_t *timeline_data(const struct diagnosis *diagnosis, const struct kpi *kpi)
 {
 	const struct model *model = diagnosis->model;
 	json_t *times = json_array(), *periods = json_array();
+	AUTO_ARRAY const struct finding **findings = all_findings(diagnosis);
 	AUTO_ARRAY uint32_t *threads = NULL;
 
 	for_each_point(first, end, model)
@@ -113,8 +111,8 @@ json_t *timeline_data(const struct diagnosis *diagnosis, const struct kpi *kpi)
 						 model->threads[id].role == SNAG_ROLE_TARGET)
 			arrput(threads, id);
 	}
-	add_periods(periods, model, diagnosis->findings);
-	add_periods(periods, model, diagnosis->unexplained);
+	arr_each(finding, findings)
+		json_array_append_new(periods, period_data(model, *finding));
 	return json_pack("{s:o, s:o, s:i, s:o, s:o?}", "times", times, "periods", periods,
 			 "threads", (int)arrlen(threads), "lines", doings_chart(model, threads),
 			 "kpi", kpi ? kpi_data(model, kpi) : NULL);

@@ -96,13 +96,13 @@ function showDetails(panel, node, data) {
 // The blamed paths, and the waits that come near them in size, with who is behind those.
 function essenceOf(graph) {
 	const blamed = graph.edges.filter((edge) => edge.isBlamed);
+	if (!blamed.length) return graph;
 	const least = LEAST_WAIT_SHARE * Math.max(...blamed.map((edge) => edge.ms));
 	const waits = graph.edges.filter((edge) => edge.type === "wait" && edge.ms >= least);
 	const behind = (edge) => edge.type === "wake" && waits.some((wait) => wait.to === edge.from);
 	const edges = graph.edges.filter((edge) => edge.isBlamed || waits.includes(edge) || behind(edge));
 	const ends = new Set(edges.flatMap((edge) => [edge.from, edge.to]));
 	const kept = [...graph.nodes.keys()].filter((index) => ends.has(index) || graph.nodes[index].isCulprit);
-	if (!blamed.length) return graph;
 	return {
 		nodes: kept.map((index) => graph.nodes[index]),
 		edges: edges.map((edge) => ({ ...edge, from: kept.indexOf(edge.from), to: kept.indexOf(edge.to) })),

@@ -23,8 +23,7 @@ static json_t *crew_figures(const struct contrast *contrast, const uint32_t *cre
 	const struct model *model = contrast->scene.model;
 	struct doings usual = doings_of(model, contrast->usual ?: contrast->slow, crew);
 	struct doings slow = doings_of(model, contrast->slow, crew);
-	AUTO_ARRAY uint32_t *series = waits_of(model, crew);
-	struct waiting *waitings = gather_waitings(&contrast->scene, series);
+	struct waiting *waitings = waitings_of(&contrast->scene, crew);
 	json_t *figures = json_array();
 
 	for (enum doing doing = 0; doing < NR_DOINGS && life_in(&slow) + life_in(&usual); doing++) {
@@ -57,7 +56,6 @@ static json_t *resource_figures(const struct contrast *contrast, const uint32_t 
 	return figures;
 }
 
-/* Of a thread that was not tracked, only the time that it kept others waiting is known. */
 static uint32_t *waits_caused(const struct model *model, const uint32_t *crew)
 {
 	AUTO_FREE bool *is_member = per_thread(model, bool);
@@ -119,13 +117,12 @@ json_t *graph_data(const struct contrast *contrast, enum graph_level level)
 	json_t *nodes = json_array(), *edges = json_array();
 
 	arr_each(node, graph.nodes)
-		json_array_append_new(nodes,
-				      json_pack("{s:o, s:o, s:b, s:b, s:b, s:o}", "label",
-						json_shown(node->label), "detail",
-						json_shown(node->detail), "isCrew",
-						node->threads != NULL, "isBlamed",
-						node->blamed != 0, "isCulprit", node->culprit != 0,
-						"details", details_of(contrast, node)));
+		json_array_append_new(
+			nodes, json_pack("{s:o, s:o, s:b, s:b, s:b, s:o}", "label",
+					 json_shown(node->label), "detail",
+					 json_shown(node->detail), "isCrew", node->threads != NULL,
+					 "isBlamed", node->is_blamed, "isCulprit", node->is_culprit,
+					 "details", details_of(contrast, node)));
 	hm_each(edge, graph.edges)
 		json_array_append_new(
 			edges, json_pack("{s:i, s:i, s:o, s:s, s:b, s:o}", "from",
@@ -134,7 +131,7 @@ json_t *graph_data(const struct contrast *contrast, enum graph_level level)
 					 edge->verb	? "wake" :
 					 edge->is_delay ? "wait" :
 							  "idle",
-					 "isBlamed", edge->blamed != 0, "ms", json_ms(edge->slow)));
+					 "isBlamed", edge->is_blamed, "ms", json_ms(edge->slow)));
 	graph_free(&graph);
 	return json_pack("{s:o, s:o}", "nodes", nodes, "edges", edges);
 }

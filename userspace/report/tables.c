@@ -42,8 +42,7 @@ static struct ranked crew_row(const struct contrast *contrast, const uint32_t *c
 	const struct model *model = scene->model;
 	struct doings slow = doings_of(model, contrast->slow, crew);
 	struct doings usual = doings_of(model, contrast->usual ?: contrast->slow, crew);
-	AUTO_ARRAY uint32_t *series = waits_of(model, crew);
-	struct waiting *most = gather_waitings(scene, series);
+	struct waiting *most = waitings_of(scene, crew);
 	json_t *cells = json_pack(
 		"[o, o, o, o, o, o, o, o, o]", json_shown_free(crew_label(model, crew)),
 		json_ms(slow.amounts[DOING_RUN]), json_ms(slow.amounts[DOING_QUEUE]),
@@ -94,8 +93,7 @@ static json_t *waits_table(const struct contrast *contrast)
 	struct ranked *rows = NULL;
 
 	arr_each(crew, crews) {
-		AUTO_ARRAY uint32_t *series = waits_of(contrast->scene.model, *crew);
-		struct waiting *waitings = gather_waitings(&contrast->scene, series);
+		struct waiting *waitings = waitings_of(&contrast->scene, *crew);
 
 		arr_each(waiting, waitings)
 			arrput(rows, wait_row(contrast, *crew, waiting));

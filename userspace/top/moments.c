@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "moments.h"
 
-const struct finding **all_findings(const struct diagnosis *diagnosis)
-{
-	const struct finding **all = NULL;
-
-	arr_each(finding, diagnosis->findings)
-		arrput(all, finding);
-	arr_each(finding, diagnosis->unexplained)
-		arrput(all, finding);
-	return all;
-}
-
 static bool covers(const struct finding *finding, uint32_t tick)
 {
 	return finding->window.first <= tick && tick < finding->window.end;

@@ -5,9 +5,7 @@
 
 #include "analysis/diagnosis.h"
 
-/* An array, in the order of the verdict. */
-const struct finding **all_findings(const struct diagnosis *diagnosis);
-/* The foremost, or NULL. */
+/* The foremost finding, or NULL. */
 const struct finding *finding_at(const struct diagnosis *diagnosis, uint32_t tick);
 /* The thread to which that finding's path leads from some waits, or 0. It may have woken few. */
 uint32_t blamed_for(const struct diagnosis *diagnosis, uint32_t tick, const uint32_t *series);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pages.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/assets.h"
@@ -56,8 +55,7 @@ static struct row crew_row(const struct scene *scene, const uint32_t *crew, enum
 {
 	const struct model *model = scene->model;
 	struct doings doings = doings_of(model, scene->rates, crew);
-	AUTO_ARRAY uint32_t *series = waits_of(model, crew);
-	struct waiting *waitings = gather_waitings(scene, series);
+	struct waiting *waitings = waitings_of(scene, crew);
 	const double keys[NR_ORDERS] = { [ORDER_DELAY] = delay_in(&doings) +
 							 1e-3 * doings.amounts[DOING_RUN],
 					 [ORDER_RUN] = doings.amounts[DOING_RUN],
@@ -227,8 +225,8 @@ static void add_actors(struct page *page, const struct scene *scene, const uint3
 static struct page crew_page(const struct diagnosis *diagnosis, uint32_t tick,
 			     const struct scene *scene, const struct place *place)
 {
-	AUTO_ARRAY uint32_t *crew = crew_at(scene, place), *series = waits_of(scene->model, crew);
-	struct waiting *waitings = gather_waitings(scene, series);
+	AUTO_ARRAY uint32_t *crew = crew_at(scene, place);
+	struct waiting *waitings = waitings_of(scene, crew);
 	AUTO_FREE char *who = crew_label(scene->model, crew), *what = NULL;
 	struct page page = { .columns = place->type == PLACE_CREW ? wait_columns : actor_columns };
 

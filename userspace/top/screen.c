@@ -174,34 +174,30 @@ void draw_screen(struct browser *browser)
 	refresh();
 }
 
-static void add_line(char **text, char *line)
+static void add_line(FILE *batch, char *line)
 {
 	AUTO_FREE char *owned = line, *safe = text_for_terminal(owned);
 
-	append(text, "%s\n", safe);
+	fprintf(batch, "%s\n", safe);
 }
 
 char *batch_of(const struct browser *browser)
 {
 	const struct page *page = &browser->page;
 	struct layout layout = lay_out(page, 0);
-	AUTO_FREE char *status = status_of(browser), *head = NULL;
+	AUTO_FREE char *status = status_of(browser);
 	char *text = NULL;
 	size_t size;
 	FILE *batch = open_memstream(&text, &size);
 
 	if (!batch)
 		return xstrdup("");
-	add_line(&head, format("%s  %s", status, browser->source));
-	add_line(&head, browser_headline(browser));
-	add_line(&head, format("%s  " LEGEND, page->title));
-	add_line(&head, line_of(page, &layout, NULL));
-	fputs(head, batch);
-	arr_each(row, page->rows) {
-		AUTO_FREE char *line = line_of(page, &layout, row);
-
-		fprintf(batch, "%s\n", line);
-	}
+	add_line(batch, format("%s  %s", status, browser->source));
+	add_line(batch, browser_headline(browser));
+	add_line(batch, format("%s  " LEGEND, page->title));
+	add_line(batch, line_of(page, &layout, NULL));
+	arr_each(row, page->rows)
+		add_line(batch, line_of(page, &layout, row));
 	fputc('\n', batch);
 	fclose(batch);
 	return text;
