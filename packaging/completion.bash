@@ -13,7 +13,7 @@ _snag_words() {
 	--name) cat /proc/[0-9]*/comm | grep -x '[[:alnum:]_.:-]*' ;;
 	--unit) systemctl list-units --plain --no-legend --type=service,scope | cut -d ' ' -f 1 ;;
 	show) "$program" show --help | sed -n 's/^  snag show \([a-z|]*|[a-z]*\) .*/\1/p' | tr '|' ' ' ;;
-	*) [[ $word != -* ]] || "$program" "$command" --help | grep -o -- ' --[a-z][a-z-]*' ;;
+	*) [[ $word != -* ]] || "$program" "$command" --help | sed -n 's/^  \(-., \| *\)\(--[a-z-]*\).*/\2/p' ;;
 	esac
 }
 
