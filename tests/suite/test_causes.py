@@ -12,6 +12,16 @@ class Cpu(Shop):
         finding = self.assert_finding("cpu-saturation", "CPU 3", ["shop"])
         self.assertIn("90% was shop's own code and 10% the kernel's", finding["evidence"][1])
 
+    def test_saturated_event_loop_whose_bursts_give_way_to_waiting_for_a_cpu(self):
+        loop = self.loop(run_ms=(990, 240), burst_ms=(780, 0), queue_ms=(2, 710), idle_ms=(8, 50))
+        self.made.queued(loop, self.cpu, self.made.thread(200, 200, "backup.sh", role="bystander"),
+                         (2, 710))
+        self.assert_finding("cpu-contention", "CPU 3", ["backup.sh"])
+
+    def test_saturated_event_loop_whose_bursts_come_and_go(self):
+        self.loop(run_ms=980, burst_ms=(300, 750), idle_ms=20)
+        self.assert_status("healthy")
+
     def test_event_loop_that_is_only_busier(self):
         self.loop(run_ms=(200, 700), idle_ms=(800, 300))
         self.assert_status("healthy")

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "base/statistics.h"
+#include "periods.h"
+
 /* Of a pool's threads, in some tick. */
 #define SATURATED_SHARE 0.8
 /* Of the busiest pool's turns. One with fewer, such as a compiler's, is not what requests wait for. */
@@ -18,6 +21,7 @@ struct crew {
 	int members;
 	double turns;
 	uint32_t *bursts;
+	uint32_t *demand; /* the series of their time on a CPU, or waiting for one */
 };
 
 static bool was_ever_saturated(const struct model *model, const struct crew *crew)
@@ -46,7 +50,9 @@ static struct crew *gather_crews(const struct model *model, const struct rate *r
 		crew = hm_entry(crews, key);
 		crew->members++;
 		arr_each(id, thread->series) {
-			if (key_of(model, *id)->type == SERIES_BURST)
+			if (key_of(model, *id)->type <= SERIES_RUNQUEUE)
+				arrput(crew->demand, *id);
+			else if (key_of(model, *id)->type == SERIES_BURST)
 				arrput(crew->bursts, *id);
 			else if (key_of(model, *id)->type == SERIES_WAIT &&
 				 !model->series[*id].is_stall &&
@@ -55,6 +61,15 @@ static struct crew *gather_crews(const struct model *model, const struct rate *r
 		}
 	}
 	return crews;
+}
+
+static void crews_free(struct crew *crews)
+{
+	hm_each(crew, crews) {
+		arrfree(crew->bursts);
+		arrfree(crew->demand);
+	}
+	hmfree(crews);
 }
 
 void mark_bursts(struct model *model, const struct rate *rates)
@@ -71,7 +86,33 @@ void mark_bursts(struct model *model, const struct rate *rates)
 
 		arr_each(id, crew->bursts)
 			model->series[*id].is_stall = keeps_others_waiting;
-		arrfree(crew->bursts);
 	}
-	hmfree(crews);
+	crews_free(crews);
+}
+
+static bool was_always_saturated(const struct model *model, const struct crew *crew)
+{
+	AUTO_FREE bool *flags = flag_series(model, crew->demand),
+		       *ticks = flag_ticks(model, all_ticks(model));
+	AUTO_FREE struct rate *by_tick = rates_by_tick(model, flags);
+	AUTO_ARRAY double *amounts = amounts_in(model, by_tick, ticks);
+
+	return quantile_of(amounts, CALM_QUANTILE) >= SATURATED_SHARE * crew->members;
+}
+
+uint32_t *steady_bursts(const struct model *model)
+{
+	AUTO_FREE struct rate *rates = rates_over(model, NULL);
+	struct crew *crews = gather_crews(model, rates);
+	uint32_t *steady = NULL;
+
+	hm_each(crew, crews) {
+		if (!crew->bursts || !model->series[crew->bursts[0]].is_stall ||
+		    !was_always_saturated(model, crew))
+			continue;
+		arr_each(id, crew->bursts)
+			arrput(steady, *id);
+	}
+	crews_free(crews);
+	return steady;
 }

@@ -6,5 +6,7 @@
 #include "sums.h"
 
 void mark_bursts(struct model *model, const struct rate *rates);
+/* An array of the marked series of the threads that were saturated all along. */
+uint32_t *steady_bursts(const struct model *model);
 
 #endif

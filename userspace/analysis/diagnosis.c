@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/console.h"
+#include "bursts.h"
 #include "caveats.h"
 #include "doubts.h"
 #include "explain.h"
@@ -102,10 +103,21 @@ static const char *why_no_baseline(const struct period_choice *choice)
 	return "there are too few intervals to compare a slow period with a normal one; record for longer";
 }
 
-static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_choice *choice)
+static void mark_stalls(struct model *model, const uint32_t *series, bool is_stall)
 {
-	struct periods periods = find_periods(diagnosis->model, choice);
+	arr_each(id, series)
+		model->series[*id].is_stall = is_stall;
+}
 
+/* Beside its own past, a saturated thread's bursts are its work: they come and go by chance. */
+static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_choice *choice,
+			       struct model *model)
+{
+	AUTO_ARRAY uint32_t *steady = choice->other ? NULL : steady_bursts(model);
+	struct periods periods;
+
+	mark_stalls(model, steady, false);
+	periods = find_periods(model, choice);
 	if (!periods.baseline && !diagnosis->shortfall)
 		diagnosis->shortfall = xstrdup(why_no_baseline(choice));
 	explain_periods(diagnosis, &periods, choice->other ?: diagnosis->model, NULL);
@@ -113,6 +125,7 @@ static void diagnose_by_stalls(struct diagnosis *diagnosis, const struct period_
 		arrput(diagnosis->caveats,
 		       format("%d slow interval%s too brief to judge; try --window, or a shorter -i",
 			      periods.spikes, periods.spikes > 1 ? "s were" : " was"));
+	mark_stalls(model, steady, true);
 	periods_free(&periods);
 }
 
@@ -220,7 +233,7 @@ static void find_all(struct diagnosis *diagnosis, const struct period_choice *ch
 	if (kpi && can_compare)
 		diagnose_by_kpi(diagnosis, choice, kpi);
 	if (can_compare && (!kpi || (choice->other && !has_findings(diagnosis))))
-		diagnose_by_stalls(diagnosis, choice);
+		diagnose_by_stalls(diagnosis, choice, model);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall && !kpi)
 		diagnose_by_responses(diagnosis, choice);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall)
