@@ -164,6 +164,8 @@ class Disks(Recorded):
         self.workload("service", "backup", "flood", 10, disk).send_signal(signal.SIGUSR1)
         files, lines = self.record("disk_user", disk, file)
         direct, sync, fault = map(json.loads, lines)
+        if not fault["sleeps"]:
+            raise Disturbed("every read ended before the faulting thread could sleep")
         self.assertEqual(len(files), len(BACKENDS))
         times = [self.check_direct(path, direct) for path in files.values()]
         check_time("between sensors", times[-1], times[0], PARITY)

@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "../common.h"
 
@@ -14,11 +15,23 @@
 
 static char buffer[8 * BLOCK] __attribute__((aligned(BLOCK)));
 
+/* By the kernel's own count, since the last call. */
+static long count_sleeps(void)
+{
+	static __thread long counted;
+	struct rusage usage;
+	long before = counted;
+
+	must(getrusage(RUSAGE_THREAD, &usage));
+	counted = usage.ru_nvcsw;
+	return counted - before;
+}
+
 static void report(const char *name, long count, long sectors, int64_t waited_ns)
 {
 	printf("{\"case\": \"%s\", \"tid\": %d, \"count\": %ld, \"sectors\": %ld, "
-	       "\"waited_ns\": %lld}\n",
-	       name, gettid(), count, sectors, (long long)waited_ns);
+	       "\"waited_ns\": %lld, \"sleeps\": %ld}\n",
+	       name, gettid(), count, sectors, (long long)waited_ns, count_sleeps());
 }
 
 /* The time on the CPU is taken out: under emulation, submitting an I/O is slow. */
@@ -58,6 +71,7 @@ static void *fault_in(void *path)
 	/* The kernel may have kept some pages in spite of the advice. */
 	must(mincore(pages, SYNCS * sizeof(buffer), resident));
 	madvise(pages, SYNCS * sizeof(buffer), MADV_RANDOM);
+	count_sleeps();
 	for (size_t page = 0; page < sizeof(resident); page++) {
 		missing += !(resident[page] & 1);
 		(void)*(volatile char *)(pages + page * BLOCK);
