@@ -54,33 +54,38 @@ int on_waking(__u64 *args)
 	return 0;
 }
 
-SEC("tp_btf/sched_process_fork")
-int on_fork(__u64 *args)
+/*
+ * A hook in a thread's own context, and its standby: capture/bpf_standbys.h says what that is
+ * for. The standby runs after it, so `work` must do no harm if it is done twice.
+ */
+#define HOOK_AND_STANDBY(name, section, work)        \
+	SEC(section) int name(__u64 *args)           \
+	{                                            \
+		const bool is_standby = false;       \
+                                                     \
+		return (void)is_standby, work, 0;    \
+	}                                            \
+	SEC(section) int name##_standby(__u64 *args) \
+	{                                            \
+		const bool is_standby = true;        \
+                                                     \
+		return (void)is_standby, work, 0;    \
+	}
+
+/* With no slot left, a standby would count the lost thread again. */
+static __always_inline void note_fork(__u64 *args, bool is_standby)
 {
-	sensor_fork(ENV, (struct task_struct *)args[0], (struct task_struct *)args[1]);
-	return 0;
+	__u32 index;
+
+	if (!is_standby || !bpf_map_peek_elem(&free_slots, &index))
+		sensor_fork(ENV, (struct task_struct *)args[0], (struct task_struct *)args[1]);
 }
 
-SEC("tp_btf/task_rename")
-int on_rename(__u64 *args)
-{
-	sensor_rename(ENV, (struct task_struct *)args[0], (const char *)args[1]);
-	return 0;
-}
-
-SEC("raw_tp/sched_process_exec")
-int on_exec(__u64 *args)
-{
-	sensor_exec(ENV, args[1]);
-	return 0;
-}
-
-SEC("raw_tp/sched_process_exit")
-int on_exit(__u64 *args)
-{
-	sensor_exit(ENV);
-	return 0;
-}
+HOOK_AND_STANDBY(on_fork, "tp_btf/sched_process_fork", note_fork(args, is_standby))
+HOOK_AND_STANDBY(on_rename, "tp_btf/task_rename",
+		 sensor_rename(ENV, (struct task_struct *)args[0], (const char *)args[1]))
+HOOK_AND_STANDBY(on_exec, "raw_tp/sched_process_exec", sensor_exec(ENV, args[1]))
+HOOK_AND_STANDBY(on_exit, "raw_tp/sched_process_exit", sensor_exit(ENV))
 
 SEC("raw_tp/softirq_entry")
 int on_softirq_entry(__u64 *args)
@@ -165,7 +170,7 @@ int on_rq_complete(__u64 *args)
 	return 0;
 }
 
-/* These two are loaded only on request. */
+/* These two are loaded only on request, */
 SEC("raw_tp/sys_enter")
 int on_sys_enter(__u64 *args)
 {
@@ -176,6 +181,24 @@ SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64 *args)
 {
 	return sensor_call_exit(ENV, args[1]);
+}
+
+/*
+ * or else these, where hooks are preemptible: perf turns preemption off around them.
+ * Giving 0 would hide the event from perf's other users.
+ */
+SEC("tracepoint/raw_syscalls/sys_enter")
+int on_sys_enter_by_perf(__u64 *fields)
+{
+	sensor_call_entry(ENV);
+	return 1;
+}
+
+SEC("tracepoint/raw_syscalls/sys_exit")
+int on_sys_exit_by_perf(__u64 *fields)
+{
+	sensor_call_exit(ENV, fields[2]);
+	return 1;
 }
 
 SEC("iter/task")

@@ -3,7 +3,7 @@
  * Every system call of the targets, for what never blocks: calls, bytes and
  * exchanges. These hooks are attached only on request.
  *
- * They run in the calling thread, with preemption off. It alone writes its book.
+ * They run in the calling thread, which alone writes its book.
  */
 #ifndef SNAG_SENSOR_SYSCALLS_H
 #define SNAG_SENSOR_SYSCALLS_H

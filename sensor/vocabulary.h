@@ -87,7 +87,8 @@
 	X(WAKERS, "waker-limit")	\
 	X(NAMES, "name-limit")		\
 	X(DETAIL, "wait-table-full")	\
-	X(PERMISSION, "not-permitted")
+	X(PERMISSION, "not-permitted")	\
+	X(HOOKS, "hook-skipped")
 
 #define SNAG_AS_STATE(id, name)	SNAG_STATE_##id,
 #define SNAG_AS_KIND(id, name)	SNAG_KIND_##id,

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from .staged import Staged, await_intervals, tuples
-from .support import (PATIENCE_S, Case, Disturbed, check_time, measured, needs_sensor, rows, shell,
-                      snag, snag_json, value)
+from .support import (PATIENCE_S, Case, Disturbed, check_time, measured, needs_guest, needs_sensor,
+                      pinned, rows, shell, snag, snag_json, value)
 from .test_ground_truth import SAVES_32_BIT_REGISTERS
 
 # The workload reads its clock outside the calls, and may lose the CPU in between.
@@ -127,6 +127,32 @@ class Exchanges(Case):
         for path in files.values():
             for side in "client", "server":
                 self.check_side(path, truths, side)
+
+
+@needs_sensor
+@needs_guest
+class Preempted(Case):
+    """Threads that do nothing but call, on one CPU, are often preempted inside a hook."""
+    READS = 20000
+
+    def count(self):
+        copy = f"dd if=/dev/zero of=/dev/null bs=1 count={self.READS} status=none"
+        shells = self.start(*pinned(0), "sh", "-c", f"read go; {copy} & {copy} & {copy}; wait")
+        with self.recording("--syscalls", "-p", f"{shells.pid},{self.start('cat').pid}") as files:
+            shells.communicate("\n", timeout=PATIENCE_S)
+        return [(value(path, "SELECT sum(count) FROM transfers WHERE resource = '/dev/zero'"),
+                 value(path, "SELECT total(count) FROM losses WHERE reason = 'hook-skipped'"))
+                for path in files.values()]
+
+    def test_no_call_is_missed(self):
+        for reads, _ in self.count():
+            self.assertEqual(reads, 3 * self.READS)
+
+    def test_without_tracefs_what_is_missed_is_a_loss(self):
+        self.hide("/sys/kernel/tracing")
+        for reads, skipped in self.count():
+            self.assertLessEqual(reads, 3 * self.READS)
+            self.assertGreaterEqual(reads + skipped, 3 * self.READS)
 
 
 class Sampled(Case):

@@ -10,17 +10,9 @@
 #include "backend.h"
 #include "base/assets.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "bpf_obstacles.h"
-
-struct bpf_sensor {
-	struct backend backend;
-	struct bpf_object *object;
-	int *links;
-	int command_fd;
-	struct bpf_link *enroller, *namer;
-	struct ring ring;
-	bool syscalls;
-};
+#include "bpf_standbys.h"
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
 static const char *const hooks[] = {
@@ -29,11 +21,24 @@ static const char *const hooks[] = {
 	"on_waking",	   "on_rq_complete",   "on_bio_complete",
 };
 
-static const char *const call_hooks[] = { "on_sys_exit", "on_sys_enter" };
+static const char *const raw_call_hooks[] = { "on_sys_exit", "on_sys_enter" };
+static const char *const perf_call_hooks[] = { "on_sys_exit_by_perf", "on_sys_enter_by_perf" };
+#define CALL_HOOKS ARRAY_SIZE(raw_call_hooks)
 
 /* The hard interrupts from which threads get woken. Only the first is traced everywhere. */
 static const char *const interrupts[] = { "irq_handler", "irq_work", "call_function_single",
 					  "call_function", "ipi" };
+
+struct bpf_sensor {
+	struct backend backend;
+	struct bpf_object *object;
+	int *links;
+	int command_fd;
+	struct bpf_link *enroller, *namer, *call_links[CALL_HOOKS];
+	struct ring ring;
+	bool syscalls;
+	bool is_count_due; /* of skipped hooks */
+};
 
 static struct bpf_program *program(const struct bpf_sensor *sensor, const char *name)
 {
@@ -57,7 +62,9 @@ static int attach(struct bpf_sensor *sensor, const char *name, const char *trace
 	if (link < 0)
 		return link;
 	arrput(sensor->links, link);
-	return 0;
+	return standby_of(sensor->object, hook) ?
+		       attach(sensor, bpf_program__name(standby_of(sensor->object, hook)), NULL) :
+		       0;
 }
 
 static int attach_interrupt(struct bpf_sensor *sensor, const char *name)
@@ -66,6 +73,16 @@ static int attach_interrupt(struct bpf_sensor *sensor, const char *name)
 	int err = attach(sensor, "on_hardirq_exit", exit);
 
 	return err ? err : attach(sensor, "on_hardirq_entry", entry);
+}
+
+static int attach_call_hook(struct bpf_sensor *sensor, size_t which)
+{
+	const struct bpf_program *by_perf = program(sensor, perf_call_hooks[which]);
+
+	if (!bpf_program__autoload(by_perf))
+		return attach(sensor, raw_call_hooks[which], NULL);
+	sensor->call_links[which] = bpf_program__attach(by_perf);
+	return sensor->call_links[which] ? 0 : -errno;
 }
 
 static int attach_all(struct bpf_sensor *sensor)
@@ -79,8 +96,8 @@ static int attach_all(struct bpf_sensor *sensor)
 	}
 	for (size_t i = 0; !err && i < ARRAY_SIZE(hooks); i++)
 		err = attach(sensor, hooks[i], NULL);
-	for (size_t i = 0; !err && sensor->syscalls && i < ARRAY_SIZE(call_hooks); i++)
-		err = attach(sensor, call_hooks[i], NULL);
+	for (size_t i = 0; !err && sensor->syscalls && i < CALL_HOOKS; i++)
+		err = attach_call_hook(sensor, i);
 	/* The kernel refuses a program that reads more arguments than the tracepoint has. */
 	if (!err && attach(sensor, "on_queue_and_bio", "block_bio_queue"))
 		err = attach(sensor, "on_bio", "block_bio_queue");
@@ -124,9 +141,17 @@ static void size_map(const struct bpf_sensor *sensor, const char *name, __u32 en
 
 static void fit_object(const struct bpf_sensor *sensor, int cpus)
 {
+	bool is_preemptible = hooks_are_preemptible();
+	bool by_perf = is_preemptible && path_exists("/sys/kernel/tracing/events/raw_syscalls");
+
 	size_map(sensor, "cpus", cpus);
-	for (size_t i = 0; i < ARRAY_SIZE(call_hooks); i++)
-		bpf_program__set_autoload(program(sensor, call_hooks[i]), sensor->syscalls);
+	for (size_t i = 0; i < CALL_HOOKS; i++) {
+		bpf_program__set_autoload(program(sensor, raw_call_hooks[i]),
+					  sensor->syscalls && !by_perf);
+		bpf_program__set_autoload(program(sensor, perf_call_hooks[i]),
+					  sensor->syscalls && by_perf);
+	}
+	choose_standbys(sensor->object, is_preemptible);
 	if (sensor->syscalls) {
 		size_map(sensor, "call_books", SNAG_MAX_THREADS);
 		size_map(sensor, "open_exchanges", SNAG_EXCHANGE_CELLS);
@@ -175,6 +200,8 @@ static void bpf_close(struct backend *backend)
 	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
 
 	ring_unmap(&sensor->ring);
+	for (size_t i = CALL_HOOKS; i--;)
+		bpf_link__destroy(sensor->call_links[i]);
 	bpf_link__destroy(sensor->namer);
 	bpf_link__destroy(sensor->enroller);
 	while (arrlen(sensor->links))
@@ -213,8 +240,10 @@ static int bpf_check(const struct backend_options *options)
 
 static int bpf_command(struct backend *backend, const struct snag_command *command)
 {
-	return run_program_on(((struct bpf_sensor *)backend)->command_fd, command,
-			      sizeof(*command));
+	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
+
+	sensor->is_count_due |= command->op == SNAG_COMMAND_CUT;
+	return run_program_on(sensor->command_fd, command, sizeof(*command));
 }
 
 static int walk_tasks(struct bpf_sensor *sensor)
@@ -262,7 +291,19 @@ static char *bpf_name_address(struct backend *backend, uint64_t address)
 
 static int bpf_drain(struct backend *backend, record_fn take, void *context)
 {
-	return ring_drain(&((struct bpf_sensor *)backend)->ring, take, context);
+	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
+
+	if (sensor->is_count_due) {
+		struct snag_losses_record losses = {
+			{ SNAG_RECORD_LOSSES, sizeof(losses),
+			  .owner = UINT32_MAX /* no one CPU */ },
+			.count[SNAG_LOSS_HOOKS] = count_skipped_hooks(sensor->object),
+		};
+
+		take(context, &losses, sizeof(losses));
+	}
+	sensor->is_count_due = false;
+	return ring_drain(&sensor->ring, take, context);
 }
 
 const struct backend_ops bpf_backend = {

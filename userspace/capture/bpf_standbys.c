@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bpf_standbys.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+/* The kernel has had this type since it first called tracepoints with preemption on. */
+bool hooks_are_preemptible(void)
+{
+	struct btf *types = btf__load_vmlinux_btf();
+	bool are = types && btf__find_by_name_kind(types, "tracepoint_ext", BTF_KIND_STRUCT) > 0;
+
+	btf__free(types);
+	return are;
+}
+
+static struct bpf_program *find_standby(const struct bpf_object *object,
+					const struct bpf_program *hook)
+{
+	AUTO_FREE char *name = format("%s_standby", bpf_program__name(hook));
+
+	return bpf_object__find_program_by_name(object, name);
+}
+
+void choose_standbys(struct bpf_object *object, bool are_needed)
+{
+	struct bpf_program *hook;
+
+	bpf_object__for_each_program(hook, object)
+	{
+		struct bpf_program *standby = find_standby(object, hook);
+
+		if (standby)
+			bpf_program__set_autoload(standby, are_needed);
+	}
+}
+
+struct bpf_program *standby_of(const struct bpf_object *object, const struct bpf_program *hook)
+{
+	struct bpf_program *standby = find_standby(object, hook);
+
+	return standby && bpf_program__autoload(standby) ? standby : NULL;
+}
+
+static uint64_t misses_of(const struct bpf_program *hook)
+{
+	struct bpf_prog_info facts = { 0 };
+	__u32 size = sizeof(facts);
+
+	if (bpf_program__autoload(hook))
+		bpf_obj_get_info_by_fd(bpf_program__fd(hook), &facts, &size);
+	return facts.recursion_misses;
+}
+
+/* The others run where nothing can preempt them, or cost no more than a latency sample. */
+static bool loses_when_skipped(const struct bpf_object *object, const struct bpf_program *hook)
+{
+	const char *name = bpf_program__name(hook);
+
+	return find_standby(object, hook) || starts_with(name, "on_sys_") ||
+	       !strcmp(name, "on_bio") || !strcmp(name, "on_queue_and_bio");
+}
+
+uint64_t count_skipped_hooks(const struct bpf_object *object)
+{
+	struct bpf_program *hook;
+	uint64_t count = 0;
+
+	bpf_object__for_each_program(hook, object)
+	{
+		const struct bpf_program *standby = standby_of(object, hook);
+
+		if (standby)
+			count += MIN(misses_of(hook), misses_of(standby));
+		else if (loses_when_skipped(object, hook))
+			count += misses_of(hook);
+	}
+	return count;
+}
