@@ -21,18 +21,21 @@ SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iusers
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
 	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -l:libbpf.a -lelf -lz -lsqlite3 -ljansson -linih -lcsv -lunistring -lncursesw \
-	-ltinfo -lm -pthread
+LIBS := -l:libbpf.a -lelf -lsqlite3 -ljansson -linih -lcsv -lunistring -lncursesw \
+	-ltinfo -l:libarchive.a -lmd -lz -lm -pthread
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ASSETS := $(addprefix $(BUILD)/,snag.bpf.o system_calls.txt terminals.txt page.css page.js) \
-	$(wildcard userspace/*/*.sql) userspace/top/help.txt userspace/report/page.html
+	$(wildcard userspace/*/*.sql) $(wildcard userspace/*/*.txt) userspace/report/page.html
 
 .PHONY: all kmod install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/snag
+
+# libarchive refers to every format and its libraries, unless unused functions are dropped.
+LIBS += -Wl,--gc-sections
 
 # SQLite's archive can load extensions, which snag never does. Without these
 # wraps the link would bring in a dlopen() that cannot work in a static binary.

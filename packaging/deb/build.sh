@@ -46,7 +46,7 @@ deb_script() {
 	cat >"$1" <<-END
 		#!/bin/sh
 		set -e
-		$(module_functions)
+		$(script_functions "$kind")
 
 		case \$1 in
 		$2) $3 ;;
@@ -56,8 +56,14 @@ deb_script() {
 }
 
 deb_scripts() {
+	local kind=$1
+
 	case $1 in
-	program) echo /etc/snag/snag.conf >"$2/conffiles" ;;
+	program)
+		printf '/etc/snag/%s.conf\n' snag watch >"$2/conffiles"
+		deb_script "$2/postinst" configure service_changed
+		deb_script "$2/prerm" remove service_remove
+		;;
 	dkms)
 		deb_script "$2/postinst" 'configure | abort-*' "dkms_register $VERSION"
 		deb_script "$2/prerm" 'remove | upgrade | deconfigure' dkms_unregister
@@ -91,6 +97,8 @@ build_deb() {
 	for kind in "${kinds[@]}"; do
 		root=$scratch/$kind
 		cp -r "$work/$kind" "$root"
+		# Debian's own place for units. Only a merged /usr makes it the same as the other.
+		[ ! -e "$root/usr/lib/systemd" ] || mv "$root/usr/lib" "$root"
 		deb_documents "$kind" "$root"
 		mkdir "$root/DEBIAN"
 		deb_control "$kind" "$root" >"$root/DEBIAN/control"

@@ -13,7 +13,7 @@ rpm_spec() {
 		Summary: $(describe "$kind" | head -n 1)
 	END
 	sed -e "/^@DESCRIPTION@$/{r $2/description" -e 'd}' \
-		-e "/^@MODULE_FUNCTIONS@$/{r $2/functions" -e 'd}' \
+		-e "/^@FUNCTIONS@$/{r $2/functions" -e 'd}' \
 		-e "s/@KERNEL@/$kernel/g" "$here/rpm/$kind.spec"
 	cat <<-END
 
@@ -30,8 +30,8 @@ build_rpm() {
 	local scratch=$1 out=$2 kind
 
 	need rpmbuild rpm
-	module_functions | sed 's/%/%%/g' >"$scratch/functions"
 	for kind in "${kinds[@]}"; do
+		script_functions "$kind" | sed 's/%/%%/g' >"$scratch/functions"
 		describe "$kind" | tail -n +2 >"$scratch/description"
 		rpm_spec "$kind" "$scratch" >"$scratch/$kind.spec"
 		rpmbuild -bb --nodeps --target "$MACHINE-linux" --define "_topdir $scratch" \

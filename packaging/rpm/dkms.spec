@@ -7,11 +7,11 @@ Requires(post,preun): dkms >= 2.2.0.3
 @DESCRIPTION@
 
 %post
-@MODULE_FUNCTIONS@
+@FUNCTIONS@
 dkms_register %{version}
 
 %preun
-@MODULE_FUNCTIONS@
+@FUNCTIONS@
 # In an upgrade, the new package has already taken this version's place.
 [ "$1" != 0 ] || dkms_unregister
 

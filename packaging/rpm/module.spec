@@ -8,11 +8,11 @@ Conflicts: snag-dkms
 @DESCRIPTION@
 
 %post
-@MODULE_FUNCTIONS@
+@FUNCTIONS@
 prebuilt_changed @KERNEL@
 
 %postun
-@MODULE_FUNCTIONS@
+@FUNCTIONS@
 [ "$1" != 0 ] || prebuilt_changed @KERNEL@
 
 %files

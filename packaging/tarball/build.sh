@@ -11,10 +11,9 @@ build_tarball() {
 	cp -r "$work/dkms/usr/src/snag-$VERSION" "$top/module-source"
 	install -m 755 "$here/tarball/install" "$top"
 	install -m 755 "$here/tarball/uninstall" "$top/files/share/snag"
-	install -m 644 "$here/module.sh" "$here/snag.conf" "$top/files/share/snag"
+	install -m 644 "$here"/{module,service}.sh "$here"/{snag,watch}.conf "$top/files/share/snag"
 	[ -z "$kernel" ] ||
 		install -D -m 644 "$work/module/lib/modules/$kernel/updates/snag.ko" \
 			"$top/modules/$kernel/snag.ko"
-	tar -c -C "$scratch" --format=gnu --sort=name --owner=0 --group=0 --numeric-owner \
-		--mtime="@$SOURCE_DATE_EPOCH" "$name" | gzip -9n >"$out/$name${kernel:+-for-$kernel}.tar.gz"
+	repeatable_tar -C "$scratch" "$name" | gzip -9n >"$out/$name${kernel:+-for-$kernel}.tar.gz"
 }

@@ -9,7 +9,8 @@ from .test_packages_support import PACKAGES, VERSION, package, run, unpack_tarba
 # What rpm 4.11, which RHEL 7 has, knows of the features that a package can ask for.
 OLD_RPM_FEATURES = {"CompressedFileNames", "FileDigests", "PayloadFilesHavePrefix"}
 SHA256 = "8"
-MANUALS = ("man/man1/snag.1", "man/man5/snag.conf.5", "bash-completion/completions/snag")
+MANUALS = ("man/man1/snag.1", "man/man5/snag.conf.5", "bash-completion/completions/snag",
+           "snag/daemonset.yml", "snag/sos_plugin.py")
 
 
 def three(pattern):
@@ -56,6 +57,15 @@ class Formats(Case):
                         run("tar", "-tf", package("*.tar.gz"))):
             for name in MANUALS:
                 self.assertIn(name, listing)
+
+    def test_the_image_loads_in_both_of_its_layouts(self):
+        for layout in "oci-archive", "docker-archive":
+            out = self.scratch()
+            run("skopeo", "--insecure-policy", "copy", f"{layout}:{package('*.oci.tar')}",
+                f"dir:{out}")
+            layer = max(out.iterdir(), key=lambda path: path.stat().st_size)
+            run("tar", "-xf", layer, "-C", out)
+            self.assertEqual(run(out / "usr/bin/snag", "--version"), f"snag {VERSION}")
 
     def test_a_module_that_is_already_signed_is_packed_unchanged(self):
         signed = package("modules/*/snag.ko", unpack_tarball(self.scratch()))

@@ -13,7 +13,7 @@ DURATION_S = 1.5
 # For each errand that is given up, and for the last search for symbols, on a slow guest.
 GRACE_S = 5
 CONTAINER = "0123456789abcdef" * 4
-FROZEN = r"(percpu_rwsem_wait|__sb_start_write)\(\) in \w+\(\)"
+FROZEN = r"(percpu_rwsem_wait|__sb_start_write|\w*rwsem_down_read_failed)\(\) in \w+\(\)"
 
 
 @needs_guest

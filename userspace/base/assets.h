@@ -13,6 +13,9 @@
 	X(model_sql, "userspace/model/model.sql")	\
 	X(forget_sql, "userspace/store/forget.sql")	\
 	X(tables_sql, "userspace/present/tables.sql")	\
+	X(rows_sql, "userspace/export/rows.sql")	\
+	X(public_words, "userspace/bundle/public_words.txt")	\
+	X(copy_sql, "userspace/bundle/copy.sql")	\
 	X(terminals, "terminals.txt")			\
 	X(top_help, "userspace/top/help.txt")		\
 	X(page_html, "userspace/report/page.html")	\

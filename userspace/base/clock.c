@@ -36,6 +36,11 @@ int64_t wall_ns(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+double wall_s(void)
+{
+	return (double)wall_ns() / NS_PER_S;
+}
+
 int64_t thread_cpu_ns(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -46,7 +51,8 @@ int parse_duration(const char *text, int64_t *ns)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = { { "", 1 }, { "s", 1 }, { "ms", 1e-3 }, { "m", 60 }, { "h", 3600 } };
+	} units[] = { { "", 1 },   { "s", 1 },	  { "ms", 1e-3 },
+		      { "m", 60 }, { "h", 3600 }, { "d", DAY_S } };
 	size_t digits = strspn(text, "0123456789.");
 	char *suffix;
 	double number = strtod(text, &suffix);

@@ -13,9 +13,10 @@
 int64_t monotonic_ns(void);
 int64_t boot_ns(void);
 int64_t wall_ns(void);
+double wall_s(void);
 int64_t thread_cpu_ns(void);
 
-/* "30", "30s", "500ms", "5m" or "2h", from zero up to a year. */
+/* "30", "30s", "500ms", "5m", "2h" or "7d", from zero up to a year. */
 int parse_duration(const char *text, int64_t *ns);
 
 /* Holds a chore whose cost depends on the host to a small share of one CPU. */

@@ -3,10 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "error.h"
+#include "text.h"
 
 #define FIRST_READ_BYTES 2048
 
@@ -90,6 +93,48 @@ bool file_says(const char *path, const char *expected)
 	AUTO_FREE char *text = read_text("%s", path);
 
 	return text && !strcmp(text, expected);
+}
+
+char **list_paths(const char *pattern, ...)
+{
+	char name[PATH_MAX], **paths = NULL;
+	glob_t found;
+
+	EXPAND_PATH(name, pattern);
+	if (glob(name, 0, NULL, &found))
+		return NULL;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		arrput(paths, xstrdup(found.gl_pathv[i]));
+	globfree(&found);
+	return paths;
+}
+
+char **list_files(const char *directory, const char *suffix)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(directory, &entries, NULL, alphasort);
+	char **paths = NULL;
+
+	for (int i = 0; i < count; i++) {
+		if (*entries[i]->d_name != '.' && ends_with(entries[i]->d_name, suffix))
+			arrput(paths, format("%s/%s", directory, entries[i]->d_name));
+		free(entries[i]);
+	}
+	free(entries);
+	return paths;
+}
+
+int replace_file(const char *path, const char *text, unsigned int mode)
+{
+	AUTO_FREE char *draft = format("%s.XXXXXX", path);
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd >= 0 && !fchmod(fd, mode) && dprintf(fd, "%s", text) >= 0 && !rename(draft, path))
+		return 0;
+	fail("cannot write %s: %s", path, strerror(errno));
+	if (fd >= 0)
+		unlink(draft);
+	return remedy("check that its directory is there, and has room");
 }
 
 void give_to_sudo_user(int fd)

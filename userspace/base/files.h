@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading /proc and /sys, whose entries come and go. A path is a printf pattern. */
+/* Small files, above all those of /proc and /sys, which come and go. Most paths are printf patterns. */
 #ifndef SNAG_BASE_FILES_H
 #define SNAG_BASE_FILES_H
 
@@ -17,6 +17,12 @@ int *list_numbers(const char *path, ...) PRINTF(1);
 bool path_exists(const char *path, ...) PRINTF(1);
 /* Whether a file's whole text is `expected`. */
 bool file_says(const char *path, const char *expected);
+/* The paths that match a pattern, in order. For free_texts(). */
+char **list_paths(const char *pattern, ...) PRINTF(1);
+/* The same for the entries of a directory whose names end so. */
+char **list_files(const char *directory, const char *suffix);
+/* Gives a file new contents at once, or fails and leaves it alone. */
+int replace_file(const char *path, const char *text, unsigned int mode);
 /* For a file that snag has made. */
 void give_to_sudo_user(int fd);
 

@@ -77,6 +77,12 @@ static inline void cleanup_dir(DIR **dir)
 		closedir(*dir);
 }
 
+static inline void cleanup_texts(char ***texts)
+{
+	free_texts(*texts);
+}
+
+#define AUTO_TEXTS __attribute__((cleanup(cleanup_texts)))
 #define AUTO_FREE __attribute__((cleanup(cleanup_free)))
 #define AUTO_ARRAY __attribute__((cleanup(cleanup_array)))
 #define AUTO_CLOSE __attribute__((cleanup(cleanup_fd)))

@@ -22,5 +22,6 @@ char *text_within(const char *text, int columns);
 void print_line(const char *pattern, ...) PRINTF(1);
 
 bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
 
 #endif

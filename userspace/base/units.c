@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "units.h"
 
-#include "memory.h"
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "error.h"
 
 struct unit {
 	double size;
@@ -41,4 +46,50 @@ char *human_clock(double s)
 	long whole = (long)s;
 
 	return format("%02ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+char *utc_label(double epoch_s)
+{
+	time_t whole = fabs(epoch_s) < 1e12 ? (time_t)epoch_s : 0;
+	char text[32] = "?";
+	struct tm when;
+
+	if (gmtime_r(&whole, &when))
+		strftime(text, sizeof(text), "%FT%TZ", &when);
+	return xstrdup(text);
+}
+
+int parse_size(const char *text, int64_t *bytes)
+{
+	static const char prefixes[] = "KMGT";
+	size_t digits = strspn(text, "0123456789.");
+	char *end;
+	double number = strtod(text, &end);
+	const char *unit = end + strspn(end, " ");
+	const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+
+	if (prefix) {
+		number *= pow(1024, (double)(prefix - prefixes + 1));
+		unit += 1 + (unit[1] == 'i');
+	}
+	if (digits && end == text + digits && number < 1e18 && (!*unit || !strcasecmp(unit, "B"))) {
+		*bytes = (int64_t)number;
+		return 0;
+	}
+	fail("'%s' is not a size", text);
+	return remedy("write it like 500M or 2G");
+}
+
+bool parse_boolean(const char *text, bool *value)
+{
+	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
+	size_t length = strcspn(text, " \t#");
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (strlen(words[i]) == length && !strncasecmp(text, words[i], length)) {
+			*value = i % 2;
+			return true;
+		}
+	}
+	return false;
 }

@@ -8,6 +8,7 @@
 
 /* A wait that is open at a cut, or may turn out to be. */
 struct long_wait {
+	struct snag_key key;
 	struct wait_row on;
 	int64_t since_ns;
 	int64_t until_ns; /* INT64_MAX until it is woken */
@@ -90,6 +91,7 @@ void account_end_wait(struct account *account, const struct snag_wait_end_record
 
 	if (!found)
 		found = add_long_wait(account, (int64_t)record->since_ns);
+	found->key = record->key;
 	found->on = *wait;
 	found->on.resource = wait->resource ?: known;
 	found->until_ns = (int64_t)record->until_ns;
@@ -108,6 +110,22 @@ void account_name_wait(struct account *account, row_id resource)
 	}
 }
 
+void account_move(struct account *account, rows_fn rows_of, void *context)
+{
+	uint32_t tid = account->latest.header.owner;
+
+	account->latest_wait = rows_of(context, tid, &account->latest.wait);
+	account->spell = 0;
+	account->examined_ns = 0;
+	sheet_free(&account->sheet);
+	arr_each(wait, account->long_waits) {
+		wait->on = rows_of(context, tid, &wait->key);
+		wait->series = 0;
+		wait->has_draft = false;
+		arrfree(wait->spells);
+	}
+}
+
 /* Makes the long waits agree with what the thread was last seen to do. */
 static void reconcile_long_waits(struct account *account, int64_t to_ns)
 {
@@ -115,8 +133,12 @@ static void reconcile_long_waits(struct account *account, int64_t to_ns)
 	int64_t since_ns = (int64_t)latest->since_ns;
 
 	if (latest->wait.state >= SNAG_STATE_SLEEP && since_ns < to_ns &&
-	    since_ns > account->last_long_wait_ns)
-		add_long_wait(account, since_ns)->on = account->latest_wait;
+	    since_ns > account->last_long_wait_ns) {
+		struct long_wait *open = add_long_wait(account, since_ns);
+
+		open->key = latest->wait;
+		open->on = account->latest_wait;
+	}
 	arr_each(wait, account->long_waits) {
 		if (wait->ended)
 			continue;

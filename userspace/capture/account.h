@@ -50,6 +50,10 @@ void account_end_wait(struct account *account, const struct snag_wait_end_record
 /* Gives the present wait a resource that the sensor could not see. */
 void account_name_wait(struct account *account, row_id resource);
 
+typedef struct wait_row (*rows_fn)(void *context, uint32_t tid, const struct snag_key *key);
+/* Between two intervals, to another recording. What the last one has of an open wait is final. */
+void account_move(struct account *account, rows_fn rows_of, void *context);
+
 /* Books the interval between two cuts, or with no writer skips it. True once the thread is over. */
 bool account_close(struct account *account, struct writer *writer, int64_t from_ns, int64_t to_ns);
 

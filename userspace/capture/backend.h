@@ -12,6 +12,7 @@
 struct backend_options {
 	const char *name; /* NULL for the first that works */
 	const char *module_path; /* NULL to look in the usual places */
+	const char *crash_guard; /* the file of crash_guard.h, or NULL */
 	bool verbose;
 	bool syscalls; /* hook every system call of the targets */
 };

@@ -66,6 +66,17 @@ void catalog_free(struct catalog *catalog)
 	free(catalog);
 }
 
+void catalog_move(struct catalog *catalog, struct writer *writer)
+{
+	volumes_clear(&catalog->volumes);
+	symbols_clear(&catalog->symbols);
+	catalog->writer = writer;
+	catalog->volumes.writer = writer;
+	catalog->symbols = (struct symbols){ 0 };
+	hm_each(object, catalog->objects)
+		object->row = 0;
+}
+
 /* Valid until the next call. */
 static struct object *object_of(struct catalog *catalog, const struct snag_key *key)
 {
@@ -160,6 +171,11 @@ row_id catalog_row(struct catalog *catalog, const struct snag_key *key)
 	if (!object->row)
 		object->row = write_object(catalog, key, object);
 	return object->row;
+}
+
+bool catalog_has_row(struct catalog *catalog, const struct snag_key *key)
+{
+	return object_of(catalog, key)->row;
 }
 
 row_id catalog_present_site(struct catalog *catalog, int tid, uint32_t file_system)

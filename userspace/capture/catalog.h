@@ -12,10 +12,14 @@ struct catalog;
 struct catalog *catalog_new(struct writer *writer, address_fn name_address, void *context);
 void catalog_free(struct catalog *catalog);
 
+/* Forgets every row, and keeps the names. */
+void catalog_move(struct catalog *catalog, struct writer *writer);
+
 /* Takes any record that begins with a struct snag_name_record. */
 void catalog_learn(struct catalog *catalog, const struct snag_name_record *record);
 /* 0 for a key that has no object. */
 row_id catalog_row(struct catalog *catalog, const struct snag_key *key);
+bool catalog_has_row(struct catalog *catalog, const struct snag_key *key);
 /* NULL unless it was named by the sensor or has a row. */
 const char *catalog_name(struct catalog *catalog, const struct snag_key *key);
 /* The row of the wait site of a thread that is asleep now, or 0. */

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "cgroup_paths.h"
 #include "store/words.h"
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 struct counters {
 	long long events; /* negative if the cgroup is gone, or lacks the controller */
@@ -72,41 +71,6 @@ static const struct controller controllers[] = {
 	{ "memory", read_pressure, write_pressure },
 };
 
-/* Under cgroup v1 the line that lists the controller counts, and else the unified one. */
-static char *path_under(const char *lines, const char *controller, bool *is_unified)
-{
-	AUTO_FREE char *copy = xstrdup(lines), *wanted = format(",%s,", controller);
-	const char *unified = NULL;
-
-	for_each_line(line, copy) {
-		const char *hierarchy = strsep(&line, ":"), *names = strsep(&line, ":");
-		AUTO_FREE char *list = format(",%s,", names ?: "");
-
-		*is_unified = false;
-		if (line && strstr(list, wanted))
-			return xstrdup(line);
-		if (!strcmp(hierarchy, "0"))
-			unified = line;
-	}
-	*is_unified = true;
-	return unified ? xstrdup(unified) : NULL;
-}
-
-char *telling_cgroup(const char *lines)
-{
-	static const char *const hierarchies[] = { "name=systemd", "memory", "cpu" };
-	bool is_unified;
-
-	for (size_t i = 0; i < ARRAY_SIZE(hierarchies); i++) {
-		char *path = path_under(lines, hierarchies[i], &is_unified);
-
-		if (path && strlen(path) > 1)
-			return path;
-		free(path);
-	}
-	return NULL;
-}
-
 static const char *directory_of(const struct limit *limit)
 {
 	return strchr(limit->key, '/');
@@ -135,7 +99,7 @@ static void join_ancestors(struct cgroups *cgroups, struct writer *writer, int p
 			   const struct controller *controller, const char *lines)
 {
 	bool is_unified;
-	AUTO_FREE char *path = path_under(lines, controller->name, &is_unified);
+	AUTO_FREE char *path = cgroup_under(lines, controller->name, &is_unified);
 
 	for (char *end = path ? path + strlen(path) * (strlen(path) > 1) : NULL; end;
 	     end = strrchr(path, '/')) {
@@ -154,7 +118,7 @@ static void join_ancestors(struct cgroups *cgroups, struct writer *writer, int p
 
 bool cgroups_locate(struct cgroups *cgroups, struct writer *writer, int pid, size_t *seen)
 {
-	AUTO_FREE char *text = read_text("/proc/%d/cgroup", pid);
+	AUTO_FREE char *text = read_cgroups(pid);
 	size_t hash = text ? stbds_hash_string(text, 0) : *seen;
 
 	if (hash == *seen)

@@ -19,7 +19,4 @@ bool cgroups_locate(struct cgroups *cgroups, struct writer *writer, int pid, siz
 void cgroups_close(struct cgroups *cgroups, struct writer *writer);
 void cgroups_clear(struct cgroups *cgroups);
 
-/* Of the paths in a /proc/PID/cgroup, the one that says most about the process. */
-char *telling_cgroup(const char *lines);
-
 #endif

@@ -12,13 +12,6 @@
 #define ID_LENGTH 64
 #define SHORT_ID_LENGTH 12
 
-static bool ends_with(const char *text, const char *suffix)
-{
-	size_t length = strlen(text);
-
-	return length > strlen(suffix) && !strcmp(text + length - strlen(suffix), suffix);
-}
-
 char *unit_of_cgroup(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);
@@ -134,4 +127,13 @@ char *container_of_cgroup(const char *path)
 			name = name_by_id(part);
 	}
 	return name;
+}
+
+bool cgroup_has_container_id(const char *path, const char *id)
+{
+	const char *digits = strstr(id, "://") ? strstr(id, "://") + strlen("://") : id;
+	const char *found = strstr(path, digits);
+
+	return strlen(digits) >= SHORT_ID_LENGTH && found &&
+	       strspn(found, "0123456789abcdef") == ID_LENGTH;
 }

@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/task_stat.h"
-#include "cgroups.h"
+#include "cgroup_paths.h"
 #include "containers.h"
 
 #define MAX_WANTED 16384
@@ -46,7 +46,7 @@ static char *user_name(int64_t uid)
 
 static void read_placement(int pid, struct process_row *row)
 {
-	AUTO_FREE char *cgroups = read_text("/proc/%d/cgroup", pid);
+	AUTO_FREE char *cgroups = read_cgroups(pid);
 	AUTO_FREE char *network = read_link("/proc/%d/ns/net", pid);
 	long long inner_pid = read_status_number(pid, "NSpid");
 

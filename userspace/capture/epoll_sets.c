@@ -40,6 +40,13 @@ void epoll_sets_clear(struct epoll_sets *all)
 	hmfree(all->sets);
 }
 
+void epoll_sets_move(struct epoll_sets *all, struct writer *writer)
+{
+	epoll_sets_clear(all);
+	all->writer = writer;
+	all->turns_left = 0;
+}
+
 /*
  * Descriptors get reused. Newer kernels list a member's inode, which spares reading
  * its link again, unless it is the one that eventfds and the like share. 0 if it is closed.

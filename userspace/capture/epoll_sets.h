@@ -23,6 +23,8 @@ struct epoll_sets {
 /* Notes that a thread waits on the epoll, so its set is worth reading once more. */
 void epoll_sets_touch(struct epoll_sets *all, row_id epoll, int tid, int fd);
 void epoll_sets_refresh(struct epoll_sets *all);
+/* To another recording, which has no set yet. */
+void epoll_sets_move(struct epoll_sets *all, struct writer *writer);
 void epoll_sets_clear(struct epoll_sets *all);
 
 #endif

@@ -39,13 +39,14 @@ static void write_file_fact(struct writer *writer, const char *key, const char *
 
 void write_host_facts(struct writer *writer)
 {
+	const char *name = getenv("SNAG_HOSTNAME"); /* a container has a name of its own */
 	AUTO_FREE char *offset = NULL;
 	time_t now = time(NULL);
 	struct utsname host;
 	struct tm local;
 
 	uname(&host);
-	writer_fact(writer, "hostname", host.nodename);
+	writer_fact(writer, "hostname", name && *name ? name : host.nodename);
 	writer_fact(writer, "kernel", host.release);
 	writer_fact(writer, "machine", host.machine);
 	localtime_r(&now, &local);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/settings.h"
+#include "crash_guard.h"
 #include "module_loader.h"
 #include "policy.h"
 #include "sensor/device.h"
@@ -22,6 +23,7 @@ struct kmod_sensor {
 	struct backend backend;
 	int fd;
 	struct ring ring;
+	const char *crash_guard;
 };
 
 static int fail_to_open(int error)
@@ -103,9 +105,11 @@ static void kmod_close(struct backend *backend)
 
 	ring_unmap(&sensor->ring);
 	cleanup_fd(&sensor->fd);
-	free(sensor);
 	if (!geteuid())
 		module_release();
+	if (sensor->crash_guard)
+		crash_guard_disarm(sensor->crash_guard);
+	free(sensor);
 }
 
 static int kmod_command(struct backend *backend, const struct snag_command *command)
@@ -121,9 +125,10 @@ static struct backend *kmod_open(const struct backend_options *options)
 	struct kmod_sensor *sensor;
 	struct snag_hello hello;
 
-	if (check_site_allows())
+	if (check_site_allows() || (options->crash_guard && crash_guard_arm(options->crash_guard)))
 		return NULL;
 	sensor = xcalloc(1, sizeof(*sensor));
+	sensor->crash_guard = options->crash_guard;
 	sensor->backend.ops = &kmod_backend;
 	sensor->fd = open_device(options);
 	if (sensor->fd < 0 || greet(sensor->fd, SNAG_IOCTL_START, &hello) ||

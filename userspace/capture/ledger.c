@@ -114,11 +114,22 @@ static void note_epoll(struct ledger *ledger, uint32_t tid, const struct snag_ke
 				 (int)(key->id - 1));
 }
 
+static row_id resource_of(struct ledger *ledger, const struct snag_key *key)
+{
+	bool is_new_pipe = key->object == SNAG_OBJECT_PIPE && key->id &&
+			   !catalog_has_row(ledger->catalog, key);
+	row_id row = catalog_row(ledger->catalog, key);
+
+	if (is_new_pipe)
+		pipe_ends_want(&ledger->pipe_ends, catalog_name(ledger->catalog, key), row);
+	return row;
+}
+
 static struct wait_row rows_of_key(struct ledger *ledger, uint32_t tid, const struct snag_key *key)
 {
 	note_epoll(ledger, tid, key);
 	return (struct wait_row){
-		.resource = catalog_row(ledger->catalog, key),
+		.resource = resource_of(ledger, key),
 		.waker = roster_peer(ledger->roster, key),
 		.state = key->state,
 		.kind = key->kind,
@@ -204,8 +215,7 @@ static void take_name(struct ledger *ledger, const void *data)
 	else
 		note_epoll(ledger, record->header.owner, &record->key);
 	if (record->header.type == SNAG_RECORD_FILE_NAME && record->key.object == SNAG_OBJECT_PIPE)
-		pipe_ends_want(&ledger->pipe_ends, catalog_name(ledger->catalog, &record->key),
-			       catalog_row(ledger->catalog, &record->key));
+		resource_of(ledger, &record->key);
 }
 
 static void take_task_name(struct ledger *ledger, const void *record)
@@ -296,6 +306,15 @@ static void examine_long_waits(struct ledger *ledger)
 	}
 }
 
+/* The wall clock may be stepped between two recordings of one boot, and this one cannot. */
+static void set_origin(struct ledger *ledger)
+{
+	AUTO_FREE char *origin = format("%lld", (long long)ledger->closed_ns);
+
+	ledger->origin_ns = ledger->closed_ns;
+	writer_fact(ledger->writer, "monotonic_start_ns", origin);
+}
+
 int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last)
 {
 	struct writer *writer = ledger->origin_ns ? ledger->writer : NULL;
@@ -317,8 +336,32 @@ int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last)
 	if (writer)
 		return writer_commit(writer, from_ns - ledger->origin_ns, to_ns - ledger->origin_ns,
 				     cut_wall_ns);
-	ledger->origin_ns = to_ns;
+	set_origin(ledger);
 	return 0;
+}
+
+static struct wait_row rows_again(void *ledger, uint32_t tid, const struct snag_key *key)
+{
+	return rows_of_key(ledger, tid, key);
+}
+
+void ledger_move(struct ledger *ledger, struct writer *writer)
+{
+	ledger->writer = writer;
+	set_origin(ledger);
+	roster_move(ledger->roster, writer);
+	catalog_move(ledger->catalog, writer);
+	epoll_sets_move(&ledger->epoll_sets, writer);
+	pipe_ends_clear(&ledger->pipe_ends);
+	cgroups_clear(&ledger->cgroups);
+	hm_each(entry, ledger->accounts)
+		entry->account->row = roster_track(ledger->roster, 0, &entry->account->latest);
+	hm_each(entry, ledger->accounts)
+		account_move(entry->account, rows_again, ledger);
+	hm_each(process, ledger->census.processes) {
+		process->cgroups_hash = 0;
+		cgroups_locate(&ledger->cgroups, writer, process->key, &process->cgroups_hash);
+	}
 }
 
 void ledger_look_around(struct ledger *ledger)

@@ -28,6 +28,11 @@ void ledger_take(void *ledger, const void *record, size_t size);
 const struct snag_cut_record *ledger_cut(const struct ledger *ledger);
 /* Ends the interval at that cut. The first call only starts the recording. */
 int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last);
+/*
+ * Right after an interval has closed: goes on in another recording, which starts where the last
+ * one ends. All that the sensor has said once is kept, and gets new rows as it is needed.
+ */
+void ledger_move(struct ledger *ledger, struct writer *writer);
 /* Reads from /proc what the sensor cannot tell, such as epoll sets and the ends of pipes. */
 void ledger_look_around(struct ledger *ledger);
 

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "host_facts.h"
 #include "ledger.h"
+#include "reel.h"
 
 /* The sensor cannot wake its reader. This soon, a descriptor is usually still open to be named. */
 #define POLL_NS (50 * NS_PER_MS)
@@ -22,7 +22,7 @@
 struct recorder {
 	const struct record_options *options;
 	struct backend *backend;
-	struct recording *recording;
+	struct reel reel;
 	struct ledger *ledger;
 	struct census *census; /* the ledger's */
 	sigset_t signals, original_mask;
@@ -147,8 +147,15 @@ static int rescan(struct recorder *recorder)
 	return err;
 }
 
+static bool awaits_target(const struct record_options *options)
+{
+	return options->rotation && target_can_grow(&options->target);
+}
+
 static bool target_is_gone(struct recorder *recorder)
 {
+	if (awaits_target(recorder->options))
+		return false;
 	if (recorder->options->target.form != TARGET_COMMAND)
 		return !census_count(recorder->census, SNAG_ROLE_TARGET);
 	if (recorder->child && child_has_exited(recorder->child))
@@ -178,7 +185,7 @@ static void show_progress(const struct recorder *recorder)
 		return;
 	done = human_clock((double)(monotonic_ns() - recorder->start_ns) / NS_PER_S);
 	all = human_clock((double)options->duration_ns / NS_PER_S);
-	size = human_size((double)recording_size_bytes(recorder->recording));
+	size = human_size((double)recording_size_bytes(recorder->reel.recording));
 	progress("%s%s%s, %s; Ctrl-C ends the recording", done, options->duration_ns ? " of " : "",
 		 options->duration_ns ? all : "", size);
 }
@@ -188,7 +195,7 @@ static int report(const struct recorder *recorder, bool has_closed)
 	const struct record_options *options = recorder->options;
 
 	if (options->onlooker)
-		return options->onlooker(options->onlooker_context, recorder->recording,
+		return options->onlooker(options->onlooker_context, recorder->reel.recording,
 					 has_closed);
 	show_progress(recorder);
 	return 0;
@@ -210,6 +217,19 @@ static int attend_until(struct recorder *recorder, int64_t until_ns)
 	return 0;
 }
 
+static int rotate(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+
+	if (options->rotation &&
+	    options->rotation->is_due(options->onlooker_context, recorder->reel.recording)) {
+		if (reel_advance(&recorder->reel))
+			return -1;
+		ledger_move(recorder->ledger, recorder->reel.writer);
+	}
+	return reel_settle(&recorder->reel);
+}
+
 static int run(struct recorder *recorder)
 {
 	int64_t interval_ns = recorder->options->interval_ns, start_ns = monotonic_ns();
@@ -224,12 +244,12 @@ static int run(struct recorder *recorder)
 		if (ending < 0 || close_interval(recorder, ending || due_ns >= duration_ns))
 			return -1;
 		recorder->intervals++;
-		recording_forget_replaced(recorder->recording);
+		recording_forget_replaced(recorder->reel.recording);
 		if (report(recorder, true) < 0)
 			return -1;
 		if (ending || due_ns >= duration_ns)
 			return 0;
-		if (rescan(recorder))
+		if (rotate(recorder) || rescan(recorder))
 			return -1;
 	}
 }
@@ -263,55 +283,35 @@ static int start(struct recorder *recorder)
 		return -1;
 	if (options->duration_ns)
 		say("recording %s for %g s", target, (double)options->duration_ns / NS_PER_S);
+	else if (options->rotation)
+		say("recording %s", target);
 	else
 		say("recording %s until it exits, or Ctrl-C", target);
 	return 0;
 }
 
-static void write_facts(const struct recorder *recorder, struct writer *writer)
+static struct recording *record_with_backend(struct recorder *recorder)
 {
-	AUTO_FREE char *target = target_describe(&recorder->options->target);
-	AUTO_FREE char *interval = format("%lld", (long long)recorder->options->interval_ns);
-
-	writer_fact(writer, "snag_version", SNAG_VERSION);
-	writer_fact(writer, "backend", recorder->backend->ops->name);
-	if (recorder->backend->ops->sample)
-		writer_fact(writer, "sampled", "1");
-	else if (recorder->options->backend.syscalls)
-		writer_fact(writer, "syscalls", "1");
-	writer_fact(writer, "target", target);
-	writer_fact(writer, "interval_ns", interval);
-	write_host_facts(writer);
-}
-
-static int fill(struct recorder *recorder, struct recording *recording)
-{
-	struct writer *writer = writer_open(recording);
+	struct reel *reel = &recorder->reel;
 	int err;
 
-	recorder->recording = recording;
-	recorder->ledger = ledger_new(writer, &(struct inquiries){ ask, name_address, recorder });
+	*reel = (struct reel){ .options = recorder->options, .sensor = recorder->backend->ops };
+	if (reel_advance(reel))
+		return NULL;
+	recorder->ledger =
+		ledger_new(reel->writer, &(struct inquiries){ ask, name_address, recorder });
 	recorder->census = ledger_census(recorder->ledger);
-	write_facts(recorder, writer);
 	err = start(recorder) || run(recorder);
 	progress_clear();
 	ledger_free(recorder->ledger);
 	if (!err && recorder->child && !target_is_gone(recorder))
 		say("the command is still running, as process %d", recorder->child);
-	return writer_close(writer) || err ? -1 : 0;
-}
-
-static struct recording *record_with_backend(struct recorder *recorder)
-{
-	struct recording *recording =
-		recording_create(recorder->options->path, recorder->options->replace);
-
-	if (!recording || !fill(recorder, recording))
-		return recording;
+	if (!reel_finish(reel) && !err)
+		return reel->recording;
 	if (recorder->intervals)
-		recording_close(recording);
+		recording_close(reel->recording);
 	else
-		recording_discard(recording);
+		recording_discard(reel->recording);
 	return NULL;
 }
 
@@ -348,9 +348,11 @@ struct recording *record(const struct record_options *options)
 	AUTO_ARRAY int *pids = NULL;
 
 	/* Mistakes are cheap to find before a sensor is loaded. */
-	if (target_find(&options->target, &pids) ||
+	if ((target_find(&options->target, &pids) && !awaits_target(options)) ||
 	    (options->path && recording_check_path(options->path, options->replace)))
 		return NULL;
+	if (!pids && awaits_target(options))
+		say("%s; waiting for it", failure_cause());
 	hold_signals(&recorder);
 	recorder.backend = backend_open(&options->backend);
 	if (recorder.backend) {

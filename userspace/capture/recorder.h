@@ -14,6 +14,14 @@
  */
 typedef int (*onlooker_fn)(void *context, struct recording *recording, bool has_closed);
 
+/* For a recording that goes on from file to file, and waits for its target to come and come back. */
+struct rotation {
+	/* Gives a new file, or NULL on failure. */
+	struct recording *(*create)(void *context);
+	/* Asked after each interval. */
+	bool (*is_due)(void *context, struct recording *recording);
+};
+
 struct record_options {
 	struct target target;
 	struct backend_options backend;
@@ -24,7 +32,8 @@ struct record_options {
 	bool is_last; /* only closing the file is left, which no late signal may cut short */
 	enum child_output child_output;
 	onlooker_fn onlooker; /* or NULL for a progress line */
-	void *onlooker_context;
+	const struct rotation *rotation; /* or NULL; in place of the path */
+	void *onlooker_context; /* the rotation's too */
 };
 
 /*

@@ -47,6 +47,14 @@ void roster_free(struct roster *roster)
 	free(roster);
 }
 
+void roster_move(struct roster *roster, struct writer *writer)
+{
+	roster->writer = writer;
+	dossiers_clear(&roster->dossiers);
+	hm_each(person, roster->people)
+		person->row = 0;
+}
+
 /* Valid until the next call. */
 static struct person *person_of(struct roster *roster, int pid, int tid)
 {

@@ -14,6 +14,9 @@ struct roster;
 struct roster *roster_new(struct writer *writer);
 void roster_free(struct roster *roster);
 
+/* Forgets every row, and keeps the names. */
+void roster_move(struct roster *roster, struct writer *writer);
+
 /* Brings a tracked thread's row up to date. `row` is 0 on first sight. */
 row_id roster_track(struct roster *roster, row_id row, const struct snag_thread_record *record);
 void roster_name(struct roster *roster, const struct snag_task_name_record *record);

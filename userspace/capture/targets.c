@@ -8,9 +8,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/task_stat.h"
+#include "base/text.h"
+#include "cgroup_paths.h"
+#include "containers.h"
 #include "sensor/abi.h"
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 struct process {
 	int key;
@@ -135,6 +136,49 @@ static int want_unit(const struct target *target, struct process **processes)
 	return remedy("check 'systemctl status %s'", target->name);
 }
 
+static bool is_in_container(const struct target *target, const char *cgroup)
+{
+	AUTO_FREE char *name = container_of_cgroup(cgroup);
+	AUTO_FREE char *pod = format("%s/", target->name), *last = format("/%s", target->name);
+
+	if (target->form == TARGET_POD)
+		return name && starts_with(name, pod);
+	return cgroup_has_container_id(cgroup, target->name) ||
+	       (name && (!strcmp(name, target->name) || ends_with(name, last)));
+}
+
+/* By the cgroups' names and the runtimes' files, so this needs no socket and no API server. */
+static int want_container(const struct target *target, struct process **processes)
+{
+	struct {
+		char *key;
+		bool value;
+	} *cgroups = NULL;
+	bool found = false;
+
+	sh_new_strdup(cgroups);
+	hm_each(process, *processes) {
+		AUTO_FREE char *lines = read_cgroups(process->key);
+		AUTO_FREE char *cgroup = lines ? telling_cgroup(lines) : NULL;
+
+		if (!cgroup)
+			continue;
+		if (shgeti(cgroups, cgroup) < 0)
+			shput(cgroups, cgroup, is_in_container(target, cgroup));
+		process->wanted = shget(cgroups, cgroup);
+		found |= process->wanted;
+	}
+	shfree(cgroups);
+	if (found)
+		return 0;
+	fail("%s %s has no process on this host", target->form == TARGET_POD ? "pod" : "container",
+	     target->name);
+	return remedy(
+		target->form == TARGET_POD ?
+			"'kubectl get pod -o wide' names its node, where /var/log/containers must be readable" :
+			"give its name, or at least 12 digits of its id");
+}
+
 static bool descends_from_wanted(struct process **processes, const struct process *process)
 {
 	/* The bound is for a loop that reused ids might make. */
@@ -149,10 +193,9 @@ static bool descends_from_wanted(struct process **processes, const struct proces
 int target_find(const struct target *target, int **pids)
 {
 	static int (*const finders[])(const struct target *, struct process **) = {
-		[TARGET_PIDS] = want_pids,
-		[TARGET_NAME] = want_name,
-		[TARGET_CGROUP] = want_cgroup,
-		[TARGET_UNIT] = want_unit,
+		[TARGET_PIDS] = want_pids,	     [TARGET_NAME] = want_name,
+		[TARGET_CGROUP] = want_cgroup,	     [TARGET_UNIT] = want_unit,
+		[TARGET_CONTAINER] = want_container, [TARGET_POD] = want_container,
 	};
 	struct process *processes;
 	int err;
@@ -191,6 +234,10 @@ char *target_describe(const struct target *target)
 		return format("cgroup %s", target->name);
 	case TARGET_UNIT:
 		return format("unit %s", target->name);
+	case TARGET_CONTAINER:
+		return format("container %s", target->name);
+	case TARGET_POD:
+		return format("pod %s", target->name);
 	case TARGET_COMMAND:
 		return format("command %s", basename(target->command[0]));
 	default:

@@ -11,6 +11,8 @@ enum target_form {
 	TARGET_NAME,
 	TARGET_CGROUP,
 	TARGET_UNIT,
+	TARGET_CONTAINER,
+	TARGET_POD,
 	TARGET_ALL,
 	TARGET_COMMAND,
 };
@@ -18,7 +20,7 @@ enum target_form {
 struct target {
 	enum target_form form;
 	int *pids; /* an array */
-	const char *name; /* of the process, cgroup or unit */
+	const char *name; /* of the process, cgroup, unit, container or pod */
 	char **command;
 };
 

@@ -19,7 +19,7 @@ struct command {
 };
 
 extern const struct command probe_command, record_command, diagnose_command, show_command,
-	top_command, report_command, export_command, query_command;
+	top_command, report_command, export_command, query_command, watch_command, bundle_command;
 
 /* Records a usage error whose remedy is the command's help. */
 enum outcome misuse(const struct command *command, const char *pattern, ...) PRINTF(2);

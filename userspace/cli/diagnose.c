@@ -17,10 +17,12 @@ static enum outcome run(const struct options *options)
 const struct command diagnose_command = {
 	.name = "diagnose",
 	.purpose = "Say what got slow, when, why, and who caused it",
-	.usage = "diagnose FILE...\ndiagnose [-d TIME] [-o FILE] TARGET",
+	.usage =
+		"diagnose FILE...\ndiagnose --since WHEN [--until WHEN] [DIR]\ndiagnose [-d TIME] [-o FILE] TARGET",
 	.examples = "sudo snag diagnose -p $(pidof redis-server) -d 30\n"
 		    "snag diagnose slow.snag --kpi latency.csv\n"
+		    "sudo snag diagnose --since 02:45 --until 03:30\n"
 		    "snag diagnose slow.snag --baseline good-day.snag",
-	.flags = FLAGS_RECORD | FLAGS_KEEP | FLAGS_SENSOR | FLAGS_PERIODS | FLAGS_JSON,
+	.flags = FLAGS_RECORD | FLAGS_KEEP | FLAGS_SENSOR | FLAGS_SPAN | FLAGS_PERIODS | FLAGS_JSON,
 	.run = run,
 };

@@ -2,14 +2,32 @@
 #include "examination.h"
 
 #include "base/console.h"
-#include "model/loader.h"
+#include "watch_config.h"
+
+bool names_recordings(const struct options *options)
+{
+	return options->operands || options->since.text || options->until.text;
+}
+
+int open_named(const struct options *options, struct shelf *shelf)
+{
+	AUTO_FREE char *directory = options->operands ? NULL : configured_directory();
+
+	if (!options->operands && (!directory || shelf_add(shelf, directory)))
+		return -1;
+	arr_each(path, options->operands) {
+		if (shelf_add(shelf, *path))
+			return -1;
+	}
+	return shelf_select(shelf, &options->since, &options->until);
+}
 
 static int load_good_day(const char *path, struct model *model)
 {
-	struct recording *recording = recording_open(path);
-	int err = !recording || model_load(model, &recording, 1);
+	struct shelf shelf = EMPTY_SHELF;
+	int err = shelf_add(&shelf, path) || shelf_load(&shelf, model);
 
-	recording_close(recording);
+	shelf_close(&shelf);
 	return err;
 }
 
@@ -29,7 +47,7 @@ static int analyse(struct examination *examination)
 	struct diagnosis_options wanted = options->diagnosis;
 	struct model *model = &examination->model;
 
-	if (model_load(model, examination->recordings, arrlenu(examination->recordings)))
+	if (shelf_load(&examination->shelf, model))
 		return -1;
 	if (options->good_day_path)
 		wanted.good_day = &examination->good_day;
@@ -41,31 +59,17 @@ static int analyse(struct examination *examination)
 	return diagnose(model, &wanted, &examination->diagnosis);
 }
 
-static int add(struct recording ***recordings, struct recording *recording)
-{
-	if (!recording)
-		return -1;
-	arrput(*recordings, recording);
-	return 0;
-}
-
-static int gather(const struct options *options, struct recording ***recordings)
+static int gather(const struct options *options, struct shelf *shelf)
 {
 	struct record_options live = options->record;
 
 	live.child_output = CHILD_TO_STDERR;
-	if (live.target.form)
-		return add(recordings, record(&live));
-	arr_each(path, options->operands) {
-		if (add(recordings, recording_open(*path)))
-			return -1;
-	}
-	return 0;
+	return live.target.form ? shelf_put(shelf, record(&live)) : open_named(options, shelf);
 }
 
 static enum outcome check_usage(const struct command *command, const struct options *options)
 {
-	if (!options->operands && !options->record.target.form)
+	if (!names_recordings(options) && !options->record.target.form)
 		return misuse(command, "no recording%s is given",
 			      command->flags & FLAGS_RECORD ? " or target" : "");
 	if (options->operands && options->recording_flag)
@@ -73,6 +77,9 @@ static enum outcome check_usage(const struct command *command, const struct opti
 			      options->recording_flag, options->operands[0]);
 	if (options->operands && options->record.target.form)
 		return misuse(command, "both a file and a command are given");
+	if (names_recordings(options) && (options->recording_flag || options->record.target.form))
+		return misuse(command,
+			      "--since and --until are for recordings that are already made");
 	if (options->kpi_column && !options->kpi_path)
 		return misuse(command, "--kpi-column needs --kpi");
 	return DONE;
@@ -81,7 +88,7 @@ static enum outcome check_usage(const struct command *command, const struct opti
 enum outcome examine(const struct command *command, const struct options *options,
 		     int (*present)(const struct examination *examination))
 {
-	struct examination examination = { .options = options };
+	struct examination examination = { .options = options, .shelf = EMPTY_SHELF };
 	int err;
 
 	if (check_usage(command, options) != DONE)
@@ -89,15 +96,13 @@ enum outcome examine(const struct command *command, const struct options *option
 	/* A mistake in the baseline is cheaper to find before recording than after. */
 	err = options->good_day_path &&
 	      load_good_day(options->good_day_path, &examination.good_day);
-	err = err || gather(options, &examination.recordings) || analyse(&examination);
+	err = err || gather(options, &examination.shelf) || analyse(&examination);
 	progress_yield();
 	err = err || present(&examination);
 	diagnosis_free(&examination.diagnosis);
 	kpi_free(&examination.kpi);
 	model_free(&examination.model);
 	model_free(&examination.good_day);
-	arr_each(recording, examination.recordings)
-		err |= recording_close(*recording);
-	arrfree(examination.recordings);
+	err |= shelf_close(&examination.shelf);
 	return err ? FAILED : DONE;
 }

@@ -4,15 +4,20 @@
 #define SNAG_CLI_EXAMINATION_H
 
 #include "command.h"
+#include "shelf/shelf.h"
 
 struct examination {
 	const struct options *options;
-	struct recording **recordings; /* an array */
+	struct shelf shelf;
 	struct model model, good_day;
 	struct kpi kpi; /* without points if none was given */
 	struct diagnosis diagnosis;
 };
 
+/* Files, or with --since or --until alone, those of `snag watch`. */
+bool names_recordings(const struct options *options);
+/* Opens them. Close the shelf either way. */
+int open_named(const struct options *options, struct shelf *shelf);
 /* Gives what `present` gave, if it came to that. */
 enum outcome examine(const struct command *command, const struct options *options,
 		     int (*present)(const struct examination *examination));

@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "examination.h"
+#include "export/rows.h"
 #include "output.h"
 #include "present/table.h"
 #include "store/sql.h"
@@ -54,29 +55,47 @@ static enum outcome print_view(struct recording *recording, const struct options
 {
 	const char *view = options->view ?: DEFAULT_VIEW;
 	AUTO_FINALIZE sqlite3_stmt *rows = NULL;
-	char *query;
 
 	if (!recording_has_view(recording, view)) {
 		fail("there is no view '%s'", view);
 		recording_suggest_views(recording);
 		return MISUSED;
 	}
-	query = sqlite3_mprintf("SELECT * FROM \"%w\"", view);
-	sqlite3_prepare_v2(recording->db, query, -1, &rows, NULL);
-	sqlite3_free(query);
+	rows = rows_of_view(recording, view, options->with_host);
 	if (rows && format_named(options->format)->print_rows(rows) == SQLITE_DONE)
 		return DONE;
 	recording_fail(recording);
 	return FAILED;
 }
 
+/* A row's `t` counts from the start of its own file, so only its time tells several apart. */
 static enum outcome write_rows(const struct options *options)
 {
-	struct recording *recording = recording_open(options->operands[0]);
-	enum outcome outcome = recording ? print_view(recording, options) : FAILED;
+	struct shelf shelf = EMPTY_SHELF;
+	enum outcome outcome = open_named(options, &shelf) ? FAILED : DONE;
 
-	recording_close(recording);
+	if (outcome == DONE && arrlen(shelf.recordings) > 1 &&
+	    (!options->with_host || strcmp(options->format, "ndjson") != 0))
+		outcome = misuse(&export_command, "%s takes one recording%s", options->format,
+				 strcmp(options->format, "ndjson") ? "" :
+								     ", unless with --with-host");
+	arr_each(recording, shelf.recordings) {
+		if (outcome == DONE)
+			outcome = print_view(*recording, options);
+	}
+	shelf_close(&shelf);
 	return outcome;
+}
+
+static int print_findings(const struct examination *examination)
+{
+	return with_finding_rows(&examination->diagnosis, arrlast(examination->shelf.recordings),
+				 format_named(examination->options->format)->print_rows);
+}
+
+static enum outcome write_findings(const struct options *options)
+{
+	return examine(&export_command, options, print_findings);
 }
 
 static int print_diagnosis(const struct examination *examination)
@@ -94,18 +113,22 @@ static enum outcome run(const struct options *options)
 {
 	const struct format *wanted = options->format ? format_named(options->format) : NULL;
 
-	if (!options->operands)
+	if (!names_recordings(options))
 		return misuse(&export_command, "no recording is given");
 	if (!wanted)
 		return refuse_format(options->format);
-	if (!wanted->print_rows && options->view)
-		return misuse(&export_command, "--view is for csv and ndjson");
-	if (wanted->print_rows && arrlen(options->operands) > 1)
-		return misuse(&export_command, "%s takes one recording", wanted->name);
-	if (wanted->print_rows && options->period_flag)
-		return misuse(&export_command, "--%s is for perfetto and dot",
+	if (!wanted->print_rows && (options->view || options->with_host))
+		return misuse(&export_command, "--%s is for csv and ndjson",
+			      options->view ? "view" : "with-host");
+	if (!wanted->print_rows)
+		return with_output(options, write_diagnosis);
+	if (options->view && !strcmp(options->view, "findings"))
+		return with_output(options, write_findings);
+	if (options->kpi_path || options->good_day_path || options->diagnosis.baseline.text ||
+	    options->diagnosis.window.text || options->kpi_column)
+		return misuse(&export_command, "--%s is for perfetto, dot and --view findings",
 			      options->period_flag);
-	return with_output(options, wanted->print_rows ? write_rows : write_diagnosis);
+	return with_output(options, write_rows);
 }
 
 const struct command export_command = {
@@ -116,6 +139,6 @@ const struct command export_command = {
 	.examples = "snag export slow.snag --format csv --view waits -o waits.csv\n"
 		    "snag export slow.snag --format perfetto -o trace.json\n"
 		    "snag export slow.snag --format dot | dot -Tsvg >graph.svg",
-	.flags = FLAGS_OUTPUT | FLAGS_EXPORT | FLAGS_PERIODS,
+	.flags = FLAGS_OUTPUT | FLAGS_EXPORT | FLAGS_SPAN | FLAGS_PERIODS,
 	.run = run,
 };

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/units.h"
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -15,7 +16,8 @@ int set_form(struct options *options, enum target_form form, const char *name)
 
 	if (target->form && (target->form != form || form != TARGET_PIDS)) {
 		fail("more than one target is given");
-		return remedy("give one of -p, --name, --cgroup, --unit, --all or -- COMMAND");
+		return remedy(
+			"give one of -p, --name, --cgroup, --unit, --container, --pod, --all or -- COMMAND");
 	}
 	if (name && !*name) {
 		fail("the target's name is empty");
@@ -32,8 +34,9 @@ bool is_pid_list(const char *text)
 }
 
 /* Spaces and newlines separate too, for the output of pidof and pgrep. */
-int take_pids(struct options *options, const char *text)
+int take_pids(void *all, const char *text)
 {
+	struct options *options = all;
 	AUTO_FREE char *copy = xstrdup(text);
 	char *rest = copy, *word;
 	bool valid = is_pid_list(text);
@@ -51,197 +54,208 @@ int take_pids(struct options *options, const char *text)
 	return remedy("write it like -p 812 or -p 812,813");
 }
 
-static int take_name(struct options *options, const char *text)
+static int take_name(void *options, const char *text)
 {
 	return set_form(options, TARGET_NAME, text);
 }
 
-static int take_cgroup(struct options *options, const char *text)
+static int take_cgroup(void *options, const char *text)
 {
 	return set_form(options, TARGET_CGROUP, text);
 }
 
-static int take_unit(struct options *options, const char *text)
+static int take_unit(void *options, const char *text)
 {
 	return set_form(options, TARGET_UNIT, text);
 }
 
-static int take_all(struct options *options, const char *text)
+static int take_container(void *options, const char *text)
+{
+	return set_form(options, TARGET_CONTAINER, text);
+}
+
+static int take_pod(void *options, const char *text)
+{
+	const char *slash = strchr(text, '/');
+
+	if (slash && slash > text && slash[1] && !strchr(slash + 1, '/'))
+		return set_form(options, TARGET_POD, text);
+	fail("'%s' is not a pod", text);
+	return remedy("write it like default/shop-0, with its namespace");
+}
+
+static int take_all(void *options, const char *text)
 {
 	return set_form(options, TARGET_ALL, NULL);
 }
 
-static int take_time(const char *text, int64_t *ns)
+static int take_switch(void *is_on, const char *text)
+{
+	*(bool *)is_on = true;
+	return 0;
+}
+
+static int take_text(void *option, const char *text)
+{
+	*(const char **)option = text;
+	return 0;
+}
+
+static int take_path(void *option, const char *text)
+{
+	if (*text)
+		return take_text(option, text);
+	fail("the output's name is empty");
+	return remedy("check the variable or command that should have supplied it");
+}
+
+static int take_time(void *ns, const char *text)
 {
 	if (parse_duration(text, ns))
 		return -1;
-	if (*ns >= SHORTEST_INTERVAL_NS)
+	if (*(int64_t *)ns >= SHORTEST_INTERVAL_NS)
 		return 0;
 	fail("'%s' is too short a time", text);
 	return remedy("give at least 10ms");
 }
 
-static int take_duration(struct options *options, const char *text)
+static int take_max_size(void *bytes, const char *text)
 {
-	return take_time(text, &options->record.duration_ns);
+	if (parse_size(text, bytes))
+		return -1;
+	if (*(int64_t *)bytes >= WATCH_LEAST_BYTES)
+		return 0;
+	fail("'%s' is too small a size", text);
+	return remedy("give at least %dM", WATCH_LEAST_BYTES >> 20);
 }
 
-static int take_interval(struct options *options, const char *text)
+static int take_date(void *date, const char *text)
 {
-	return take_time(text, &options->record.interval_ns);
+	return parse_date(text, date);
 }
 
-static int take_output(struct options *options, const char *text)
+static int take_range(void *range, const char *text)
 {
-	options->record.path = text;
-	return 0;
+	return parse_range(text, range);
 }
 
-static int take_force(struct options *options, const char *text)
+static int take_order(void *order, const char *text)
 {
-	options->record.replace = true;
-	return 0;
+	return parse_order(text, order);
 }
 
-static int take_syscalls(struct options *options, const char *text)
-{
-	options->record.backend.syscalls = true;
-	return 0;
-}
-
-static int take_backend(struct options *options, const char *text)
+static int take_backend(void *name, const char *text)
 {
 	AUTO_FREE char *names = xstrdup("auto");
 
-	options->record.backend.name = strcmp(text, "auto") ? text : NULL;
-	if (!options->record.backend.name || backend_named(text))
-		return 0;
+	if (!strcmp(text, "auto") || backend_named(text))
+		return take_text(name, backend_named(text) ? text : NULL);
 	for (const struct backend_ops *const *ops = backends; *ops; ops++)
 		append(&names, ", %s", (*ops)->name);
 	fail("there is no sensor '%s'", text);
 	return remedy("choose from %s", names);
 }
 
-static int take_module(struct options *options, const char *text)
-{
-	options->record.backend.module_path = text;
-	return 0;
-}
-
-static int take_verbose(struct options *options, const char *text)
-{
-	options->record.backend.verbose = true;
-	return 0;
-}
-
 /* A path may have two dots too, but nothing else that a range has. */
-static int take_baseline(struct options *options, const char *text)
+static int take_baseline(void *all, const char *text)
 {
 	bool is_range = !text[strspn(text, "0123456789.:smh")] && access(text, F_OK);
+	struct options *options = all;
 
 	options->diagnosis.baseline.text = NULL;
 	options->good_day_path = is_range ? NULL : text;
 	return is_range ? parse_range(text, &options->diagnosis.baseline) : 0;
 }
 
-static int take_kpi(struct options *options, const char *text)
+int flag_take(const struct flag *flag, struct options *options, const char *text)
 {
-	options->kpi_path = text;
-	return 0;
+	return flag->take((char *)options + flag->offset, text);
 }
 
-static int take_kpi_column(struct options *options, const char *text)
-{
-	options->kpi_column = text;
-	return 0;
-}
-
-static int take_window(struct options *options, const char *text)
-{
-	return parse_range(text, &options->diagnosis.window);
-}
-
-static int take_json(struct options *options, const char *text)
-{
-	options->json = true;
-	return 0;
-}
-
-static int take_help(struct options *options, const char *text)
-{
-	options->help = true;
-	return 0;
-}
-
-static int take_output_path(struct options *options, const char *text)
-{
-	options->output_path = text;
-	if (*text)
-		return 0;
-	fail("the output's name is empty");
-	return remedy("check the variable or command that should have supplied it");
-}
-
-static int take_format(struct options *options, const char *text)
-{
-	options->format = text;
-	return 0;
-}
-
-static int take_view(struct options *options, const char *text)
-{
-	options->view = text;
-	return 0;
-}
-
-static int take_threads(struct options *options, const char *text)
-{
-	options->listing.as_threads = true;
-	return 0;
-}
-
-static int take_sort(struct options *options, const char *text)
-{
-	return parse_order(text, &options->listing.order);
-}
-
-static int take_filter(struct options *options, const char *text)
-{
-	options->listing.filter = text;
-	return 0;
-}
+#define AT(member) offsetof(struct options, member)
+#define WHOLE 0
 
 const struct flag flags[] = {
-	{ "pid", 'p', "PID[,PID]", FLAGS_RECORD, take_pids, "these processes" },
-	{ "name", 0, "COMM", FLAGS_RECORD, take_name, "the processes with this name" },
-	{ "cgroup", 0, "PATH", FLAGS_RECORD, take_cgroup, "the processes in and below a cgroup" },
-	{ "unit", 0, "UNIT", FLAGS_RECORD, take_unit, "the processes of a systemd unit" },
-	{ "all", 0, NULL, FLAGS_RECORD, take_all, "every process" },
-	{ "duration", 'd', "TIME", FLAGS_RECORD, take_duration, "stop after 30, 500ms, 5m, 2h..." },
-	{ "interval", 'i', "TIME", FLAGS_RECORD, take_interval, "the resolution (default 1s)" },
-	{ "output", 'o', "FILE", FLAGS_KEEP, take_output, "write the recording here" },
-	{ "force", 0, NULL, FLAGS_KEEP, take_force, "replace FILE if it exists" },
-	{ "syscalls", 0, NULL, FLAGS_RECORD, take_syscalls,
-	  "also count system calls, bytes and response times" },
-	{ "threads", 0, NULL, FLAGS_LISTING, take_threads, "list threads, not pools" },
-	{ "sort", 0, "KEY", FLAGS_LISTING, take_sort, "delay (the default), run, name or id" },
-	{ "filter", 0, "TEXT", FLAGS_LISTING, take_filter, "only rows that hold this text" },
-	{ "format", 0, "FORMAT", FLAGS_EXPORT, take_format, "csv, ndjson, perfetto or dot" },
-	{ "view", 0, "VIEW", FLAGS_EXPORT, take_view,
-	  "thread_states (the default), waits, block_io..." },
-	{ "output", 'o', "FILE", FLAGS_OUTPUT, take_output_path, "write it here; - is stdout" },
+	{ "pid", 'p', "PID[,PID]", FLAGS_RECORD, take_pids, "these processes", WHOLE },
+	{ "name", 0, "COMM", FLAGS_RECORD, take_name, "the processes with this name", WHOLE },
+	{ "cgroup", 0, "PATH", FLAGS_RECORD, take_cgroup, "the processes in and below a cgroup",
+	  WHOLE },
+	{ "unit", 0, "UNIT", FLAGS_RECORD, take_unit, "the processes of a systemd unit", WHOLE },
+	{ "container", 0, "NAME", FLAGS_RECORD, take_container,
+	  "the processes of a container, by name or id", WHOLE },
+	{ "pod", 0, "NAMESPACE/NAME", FLAGS_RECORD, take_pod, "the processes of a pod on this node",
+	  WHOLE },
+	{ "all", 0, NULL, FLAGS_RECORD, take_all, "every process", WHOLE },
+	{ "duration", 'd', "TIME", FLAGS_RECORD, take_time, "stop after 30, 500ms, 5m, 2h...",
+	  AT(record.duration_ns) },
+	{ "interval", 'i', "TIME", FLAGS_RECORD, take_time, "the resolution (default 1s)",
+	  AT(record.interval_ns) },
+	{ "output", 'o', "FILE", FLAGS_KEEP, take_text, "write the recording here",
+	  AT(record.path) },
+	{ "force", 0, NULL, FLAGS_KEEP, take_switch, "replace FILE if it exists",
+	  AT(record.replace) },
+	{ "syscalls", 0, NULL, FLAGS_RECORD, take_switch,
+	  "also count system calls, bytes and response times", AT(record.backend.syscalls) },
+	{ "config", 0, "FILE", FLAGS_WATCH, take_text,
+	  "the settings (default " WATCH_CONFIG_PATH ")", AT(config_path) },
+	{ "dir", 'o', "DIR", FLAGS_WATCH, take_path,
+	  "keep the recordings here (default " WATCH_DIRECTORY ")", AT(watch.directory) },
+	{ "max-size", 0, "SIZE", FLAGS_WATCH, take_max_size,
+	  "the most that they may take (default 1G)", AT(watch.max_bytes) },
+	{ "max-age", 0, "TIME", FLAGS_WATCH, take_time, "delete them after this long (default 24h)",
+	  AT(watch.max_age_ns) },
+	{ "rotate", 0, "TIME", FLAGS_WATCH, take_time, "begin a new file this often (default 5m)",
+	  AT(watch.rotate_ns) },
+	{ "every", 0, "TIME", FLAGS_WATCH, take_time, "diagnose this often (default 1m)",
+	  AT(watch.every_ns) },
+	{ "history", 0, "TIME", FLAGS_WATCH, take_time, "over this much of the past (default 10m)",
+	  AT(watch.history_ns) },
+	{ "margin", 0, "TIME", FLAGS_WATCH, take_time,
+	  "keep this much before and after an incident (default 10m)", AT(watch.margin_ns) },
+	{ "incident-age", 0, "TIME", FLAGS_WATCH, take_time, "for this long (default 30d)",
+	  AT(watch.incident_age_ns) },
+	{ "metrics", 0, "FILE", FLAGS_WATCH, take_path,
+	  "write Prometheus metrics here, like DIR/snag.prom", AT(watch.metrics_path) },
+	{ "threads", 0, NULL, FLAGS_LISTING, take_switch, "list threads, not pools",
+	  AT(listing.as_threads) },
+	{ "sort", 0, "KEY", FLAGS_LISTING, take_order, "delay (the default), run, name or id",
+	  AT(listing.order) },
+	{ "filter", 0, "TEXT", FLAGS_LISTING, take_text, "only rows that hold this text",
+	  AT(listing.filter) },
+	{ "format", 0, "FORMAT", FLAGS_EXPORT, take_text, "csv, ndjson, perfetto or dot",
+	  AT(format) },
+	{ "view", 0, "VIEW", FLAGS_EXPORT, take_text,
+	  "thread_states (the default), waits, block_io, findings...", AT(view) },
+	{ "with-host", 0, NULL, FLAGS_EXPORT, take_switch,
+	  "add the host, the target and the time to each row", AT(with_host) },
+	{ "output", 'o', "FILE", FLAGS_OUTPUT, take_path, "write it here; - is stdout",
+	  AT(output_path) },
+	{ "redact", 0, NULL, FLAGS_BUNDLE, take_switch,
+	  "replace names, addresses and paths with pseudonyms", AT(bundle.redact) },
+	{ "mapping", 0, "FILE", FLAGS_BUNDLE, take_path,
+	  "keep those here, and use them again (default beside the bundle)",
+	  AT(bundle.mapping_path) },
+	{ "case", 0, "ID", FLAGS_BUNDLE, take_text, "the support case, for the manifest",
+	  AT(bundle.case_id) },
+	{ "dry-run", 0, NULL, FLAGS_BUNDLE, take_switch, "only list what would go in",
+	  AT(bundle.is_dry_run) },
 	{ "backend", 0, "SENSOR", FLAGS_SENSOR, take_backend,
-	  "auto (the default), bpf, kmod or proc" },
-	{ "module", 0, "FILE", FLAGS_SENSOR, take_module, "load this snag.ko" },
-	{ "verbose", 'v', NULL, FLAGS_SENSOR, take_verbose, "show the BPF loader's messages" },
+	  "auto (the default), bpf, kmod or proc", AT(record.backend.name) },
+	{ "module", 0, "FILE", FLAGS_SENSOR, take_text, "load this snag.ko",
+	  AT(record.backend.module_path) },
+	{ "verbose", 'v', NULL, FLAGS_SENSOR, take_switch, "show the BPF loader's messages",
+	  AT(record.backend.verbose) },
+	{ "since", 0, "WHEN", FLAGS_SPAN, take_date,
+	  "read from 03:00, '2026-03-02 03:00' or 2h ago on", AT(since) },
+	{ "until", 0, "WHEN", FLAGS_SPAN, take_date, "and up to this time", AT(until) },
 	{ "baseline", 0, "A..B|FILE", FLAGS_PERIODS, take_baseline,
-	  "the normal period (0..8, 14:02:00..14:02:08), or a good day's recording" },
-	{ "window", 0, "A..B", FLAGS_PERIODS, take_window, "the slow period" },
-	{ "kpi", 0, "FILE", FLAGS_PERIODS, take_kpi,
-	  "a CSV or TSV of latency or throughput, to pick the periods" },
-	{ "kpi-column", 0, "NAME", FLAGS_PERIODS, take_kpi_column,
-	  "its column, by header or number" },
-	{ "json", 0, NULL, FLAGS_JSON, take_json, "print JSON" },
-	{ "help", 'h', NULL, FLAGS_COMMON, take_help, "print this help" },
+	  "the normal period (0..8, 14:02:00..14:02:08), or a good day's recording", WHOLE },
+	{ "window", 0, "A..B", FLAGS_PERIODS, take_range, "the slow period", AT(diagnosis.window) },
+	{ "kpi", 0, "FILE", FLAGS_PERIODS, take_text,
+	  "a CSV or TSV of latency or throughput, to pick the periods", AT(kpi_path) },
+	{ "kpi-column", 0, "NAME", FLAGS_PERIODS, take_text, "its column, by header or number",
+	  AT(kpi_column) },
+	{ "json", 0, NULL, FLAGS_JSON, take_switch, "print JSON", AT(json) },
+	{ "help", 'h', NULL, FLAGS_COMMON, take_switch, "print this help", AT(help) },
 	{ 0 },
 };

@@ -10,8 +10,8 @@
 #include "command.h"
 
 static const struct command *const commands[] = {
-	&probe_command,	 &record_command, &diagnose_command, &top_command,
-	&report_command, &export_command, &show_command,     &query_command,
+	&probe_command,	 &record_command, &diagnose_command, &top_command,   &report_command,
+	&export_command, &show_command,	  &query_command,    &watch_command, &bundle_command,
 };
 
 enum outcome misuse(const struct command *command, const char *pattern, ...)
@@ -45,8 +45,8 @@ static enum outcome print_help(const struct command *command)
 	for_each_line(line, usage)
 		printf("  snag %s\n", line);
 	if (command->flags & FLAGS_RECORD)
-		puts("\nTARGET is -p, --name, --cgroup, --unit, --all, or '-- COMMAND...' at the end."
-		     "\nChildren and new threads are included.");
+		puts("\nTARGET is -p, --name, --cgroup, --unit, --container, --pod, --all, or"
+		     "\n'-- COMMAND...' at the end. Children and new threads are included.");
 	puts("\nFlags:");
 	print_flags(command->flags);
 	puts("\nExamples:");

@@ -81,9 +81,10 @@ static int take_code(struct options *options, unsigned int groups, int code, cha
 	}
 	if (flag->group & (FLAGS_RECORD | FLAGS_KEEP | FLAGS_SENSOR))
 		options->recording_flag = flag->name;
-	if (flag->group & FLAGS_PERIODS)
+	if (flag->group & (FLAGS_PERIODS | FLAGS_SPAN))
 		options->period_flag = flag->name;
-	return flag->take(options, optarg);
+	arrput(options->given, flag);
+	return flag_take(flag, options, optarg);
 }
 
 int parse_options(int argc, char **argv, unsigned int groups, struct options *options)
@@ -92,7 +93,7 @@ int parse_options(int argc, char **argv, unsigned int groups, struct options *op
 	AUTO_ARRAY struct option *names = build_tables(groups, &letters);
 	int code, at = 1;
 
-	*options = (struct options){ .record.interval_ns = NS_PER_S };
+	*options = (struct options){ .record.interval_ns = NS_PER_S, .watch = WATCH_DEFAULTS };
 	optind = 0;
 	for (; (code = getopt_long(argc, argv, letters, names, NULL)) != -1; at = optind) {
 		if (take_code(options, groups, code, argv, argv[at]))
@@ -110,6 +111,8 @@ int parse_options(int argc, char **argv, unsigned int groups, struct options *op
 void options_free(struct options *options)
 {
 	arrfree(options->operands);
+	arrfree(options->given);
+	free_texts(options->texts);
 	arrfree(options->record.target.pids);
 }
 

@@ -4,8 +4,11 @@
 #define SNAG_CLI_OPTIONS_H
 
 #include "analysis/diagnosis.h"
+#include "bundle/bundle.h"
 #include "capture/recorder.h"
+#include "shelf/dates.h"
 #include "top/listing.h"
+#include "watch/watch.h"
 
 enum flag_group {
 	FLAGS_COMMON = 1 << 0,
@@ -17,6 +20,9 @@ enum flag_group {
 	FLAGS_OUTPUT = 1 << 6,
 	FLAGS_EXPORT = 1 << 7,
 	FLAGS_LISTING = 1 << 8,
+	FLAGS_SPAN = 1 << 9,
+	FLAGS_WATCH = 1 << 10,
+	FLAGS_BUNDLE = 1 << 11,
 };
 
 struct options {
@@ -25,11 +31,18 @@ struct options {
 	const char *good_day_path, *kpi_path, *kpi_column;
 	const char *output_path, *format, *view;
 	struct listing listing;
+	struct date since, until;
+	struct watch_options watch;
+	const char *config_path;
+	struct bundle_options bundle;
+	bool with_host;
 	bool json;
 	bool help;
 	const char *recording_flag; /* the name of one that only makes sense when recording */
 	const char *period_flag; /* likewise, when diagnosing */
-	char **operands; /* an array */
+	char **operands; /* an array, like the next two */
+	const struct flag **given;
+	char **texts; /* values that came from a file */
 };
 
 /* argv[0] is the command's name. Free the options either way. */

@@ -19,15 +19,25 @@ static int fail_to_write(const char *path)
 	return remedy("name a file in a writable directory with free space with -o");
 }
 
+static bool is_same_file(const char *path, const struct stat *facts)
+{
+	struct stat own;
+
+	return path && !stat(path, &own) && own.st_dev == facts->st_dev &&
+	       own.st_ino == facts->st_ino;
+}
+
 static bool is_input(const struct options *options, const struct stat *facts)
 {
 	AUTO_CLOSE int fd =
 		open(options->output_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char magic[sizeof(SQLITE_MAGIC)] = "";
-	struct stat kpi;
 
-	if (options->kpi_path && !stat(options->kpi_path, &kpi) && kpi.st_dev == facts->st_dev &&
-	    kpi.st_ino == facts->st_ino)
+	arr_each(operand, options->operands) {
+		if (is_same_file(*operand, facts))
+			return true;
+	}
+	if (is_same_file(options->kpi_path, facts) || is_same_file(options->good_day_path, facts))
 		return true;
 	/* What cannot be read may well be someone else's recording. */
 	if (fd < 0)
@@ -64,14 +74,14 @@ static int open_draft(const char *path, mode_t mode)
 }
 
 /* An earlier report is replaced, but a slip of the hand must not cost a recording. */
-static int open_output(const struct options *options)
+static int open_output(const struct options *options, mode_t mode)
 {
 	const char *path = options->output_path;
 	struct stat facts;
 	int fd;
 
 	if (lstat(path, &facts))
-		return open_draft(path, DEFFILEMODE);
+		return open_draft(path, mode);
 	if (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode)) {
 		fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
 		return fd < 0 ? fail_to_write(path) : fd;
@@ -81,7 +91,7 @@ static int open_output(const struct options *options)
 		return remedy("name another file with -o, or stdout with -o -");
 	}
 	if (!is_input(options, &facts))
-		return open_draft(path, facts.st_mode & DEFFILEMODE);
+		return open_draft(path, facts.st_mode & mode);
 	fail("%s is a recording, an input or unreadable, and would be lost", path);
 	return remedy("name another file with -o");
 }
@@ -103,14 +113,13 @@ static enum outcome finish(const char *path, enum outcome outcome)
 	return outcome;
 }
 
-enum outcome with_output(const struct options *options,
-			 enum outcome (*write)(const struct options *options))
+static enum outcome redirected(const struct options *options, write_fn write, mode_t mode)
 {
 	int fd;
 
 	if (!options->output_path || !strcmp(options->output_path, "-"))
 		return write(options);
-	fd = open_output(options);
+	fd = open_output(options, mode);
 	if (fd < 0)
 		return FAILED;
 	if (fd != STDOUT_FILENO) {
@@ -118,4 +127,14 @@ enum outcome with_output(const struct options *options,
 		close(fd);
 	}
 	return finish(options->output_path, write(options));
+}
+
+enum outcome with_output(const struct options *options, write_fn write)
+{
+	return redirected(options, write, DEFFILEMODE);
+}
+
+enum outcome with_private_output(const struct options *options, write_fn write)
+{
+	return redirected(options, write, S_IRUSR | S_IWUSR);
 }

@@ -5,8 +5,11 @@
 
 #include "command.h"
 
+typedef enum outcome (*write_fn)(const struct options *options);
+
 /* Runs `write`. Without -o, or with "-o -", stdout stays where it is. */
-enum outcome with_output(const struct options *options,
-			 enum outcome (*write)(const struct options *options));
+enum outcome with_output(const struct options *options, write_fn write);
+/* The same, into a file that only its owner can read. */
+enum outcome with_private_output(const struct options *options, write_fn write);
 
 #endif

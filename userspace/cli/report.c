@@ -6,7 +6,7 @@
 
 static int print_page(const struct examination *examination)
 {
-	return print_report(&examination->diagnosis, examination->recordings,
+	return print_report(&examination->diagnosis, examination->shelf.recordings,
 			    examination->kpi.points ? &examination->kpi : NULL);
 }
 
@@ -17,7 +17,7 @@ static enum outcome write_report(const struct options *options)
 
 static enum outcome run(const struct options *options)
 {
-	if (options->operands && !options->output_path)
+	if (names_recordings(options) && !options->output_path)
 		return misuse(&report_command, "no output is given with -o FILE.html");
 	return with_output(options, write_report);
 }
@@ -28,6 +28,6 @@ const struct command report_command = {
 	.usage = "report FILE... -o FILE.html",
 	.examples = "snag report slow.snag -o slow.html\n"
 		    "snag report web.snag db.snag --kpi latency.csv -o slow.html",
-	.flags = FLAGS_OUTPUT | FLAGS_PERIODS,
+	.flags = FLAGS_OUTPUT | FLAGS_SPAN | FLAGS_PERIODS,
 	.run = run,
 };

@@ -5,7 +5,7 @@
 
 static int replay(const struct examination *examination)
 {
-	return top_replay(&examination->diagnosis, examination->recordings[0]->name,
+	return top_replay(&examination->diagnosis, examination->shelf.recordings[0]->name,
 			  &examination->options->listing);
 }
 
@@ -13,7 +13,7 @@ static enum outcome run(const struct options *options)
 {
 	struct record_options wanted = options->record;
 
-	if (options->operands)
+	if (names_recordings(options))
 		return examine(&top_command, options, replay);
 	if (options->period_flag)
 		return misuse(&top_command, "--%s is for replaying a file", options->period_flag);
@@ -28,6 +28,6 @@ const struct command top_command = {
 	.examples = "sudo snag top --unit mariadb\n"
 		    "snag top slow.snag\n"
 		    "snag top slow.snag --threads --filter worker | less",
-	.flags = FLAGS_RECORD | FLAGS_SENSOR | FLAGS_PERIODS | FLAGS_LISTING,
+	.flags = FLAGS_RECORD | FLAGS_SENSOR | FLAGS_SPAN | FLAGS_PERIODS | FLAGS_LISTING,
 	.run = run,
 };

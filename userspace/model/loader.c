@@ -18,7 +18,8 @@ struct source {
 	char *boot_id, *hostname;
 	long utc_offset_s;
 	bool sampled, has_exchanges;
-	double start_wall_s;
+	double start_wall_s, monotonic_start_s; /* 0 if not known */
+	double order_s;
 	bool is_loaded;
 };
 
@@ -63,31 +64,40 @@ static bool take_facts(void *context, sqlite3_stmt *row)
 	source->start_wall_s = seconds(row, 3);
 	source->hostname = sql_text(row, 4) ?: xstrdup(source->recording->name);
 	source->has_exchanges = number(row, 5);
+	source->monotonic_start_s = seconds(row, 6);
 	return fabs((double)source->utc_offset_s) < DAY_S;
 }
 
+/* The intervals that are kept are one run, whatever the wall clock did within it. */
 static bool take_tick(void *context, sqlite3_stmt *row)
 {
 	struct loader *loader = context;
 	struct tick tick = { loader->offset_s + seconds(row, 1), seconds(row, 2) - seconds(row, 1),
 			     number(row, 3) };
+	double middle_s = seconds(row, 3) - tick.span_s / 2;
+	int64_t id = number(row, 0);
 
-	if (number(row, 0) < 1)
+	if (id < 1 || id == INT64_MAX || tick.span_s <= 0 ||
+	    (loader->file_ids.end && id != loader->file_ids.end))
 		return false;
-	if (arrlenu(loader->model->ticks) == loader->first_tick)
-		loader->forgotten_ticks = number(row, 0) - 1;
+	loader->file_ids = (struct id_range){ loader->file_ids.first ?: id, id + 1 };
+	if ((loader->kept_ids.end ? id != loader->kept_ids.end : middle_s < loader->span.from_s) ||
+	    middle_s > loader->span.to_s)
+		return true;
+	loader->kept_ids = (struct id_range){ loader->kept_ids.first ?: id, id + 1 };
 	arrput(loader->model->ticks, tick);
-	return tick.span_s > 0 && number(row, 0) - loader->forgotten_ticks ==
-					  arrlen(loader->model->ticks) - loader->first_tick;
+	return true;
 }
 
 static bool take_loss(void *context, sqlite3_stmt *row)
 {
-	AUTO_FREE char *reason = sql_text(row, 0);
+	const struct loader *loader = context;
+	AUTO_FREE char *reason = sql_text(row, 1);
 
-	if (reason)
-		model_add_loss(((struct loader *)context)->model,
-			       &(struct loss){ reason, sqlite3_column_double(row, 1) });
+	if (reason && number(row, 0) >= loader->kept_ids.first &&
+	    number(row, 0) < loader->kept_ids.end)
+		model_add_loss(loader->model,
+			       &(struct loss){ reason, sqlite3_column_double(row, 2) });
 	return reason;
 }
 
@@ -109,6 +119,7 @@ static int load_file(struct loader *loader, struct recording *recording)
 	int err = 0;
 
 	loader->first_tick = arrlenu(loader->model->ticks);
+	loader->file_ids = loader->kept_ids = (struct id_range){ 0 };
 	arrput(loader->threads, 0);
 	arrput(loader->series, 0);
 	arrput(loader->tails, (struct tails){ 0 });
@@ -133,7 +144,7 @@ static int load_source(struct loader *loader, const struct source *source,
 	const struct tick *ticks = loader->model->ticks;
 	struct host *host = loader->model->hosts;
 
-	loader->offset_s = source->start_wall_s - first->start_wall_s;
+	loader->offset_s = source->order_s - first->order_s;
 	if (ticks &&
 	    loader->offset_s + OVERLAP_SLACK_S < arrlast(ticks).start_s + arrlast(ticks).span_s) {
 		fail("%s overlaps another of the recordings", source->recording->name);
@@ -145,9 +156,10 @@ static int load_source(struct loader *loader, const struct source *source,
 }
 
 /* The first source, and those after it that are of the same boot. */
-static int load_host(struct model *model, struct source *first, const struct source *end)
+static int load_host(struct model *model, struct source *first, const struct source *end,
+		     struct span span)
 {
-	struct loader loader = { .model = model };
+	struct loader loader = { .model = model, .span = span };
 	struct host host = { .has_exchanges = true };
 	int err = 0;
 
@@ -163,6 +175,9 @@ static int load_host(struct model *model, struct source *first, const struct sou
 		}
 	}
 	model->hosts->ticks = all_ticks(model);
+	for (ptrdiff_t i = arrlen(model->ticks); isfinite(span.from_s) && i--;)
+		model->ticks[i].start_s -= model->ticks->start_s;
+	hmfree(loader.last_spells);
 	shfree(loader.known);
 	hmfree(loader.processes);
 	return err;
@@ -171,21 +186,43 @@ static int load_host(struct model *model, struct source *first, const struct sou
 /* A file with no interval has no start, and goes last. */
 static int by_start(const void *a, const void *b)
 {
-	double left = ((const struct source *)a)->start_wall_s ?: 1e30;
-	double right = ((const struct source *)b)->start_wall_s ?: 1e30;
+	double left = ((const struct source *)a)->order_s ?: 1e30;
+	double right = ((const struct source *)b)->order_s ?: 1e30;
 
 	return (left > right) - (left < right);
 }
 
-static int load_hosts(struct model *model, struct source *sources, size_t count)
+/* Within a boot, by the clock that is never stepped. */
+static void order_sources(struct source *sources, size_t count)
+{
+	for (struct source *source = sources; source < sources + count; source++) {
+		const struct source *anchor = sources;
+
+		while (anchor < source &&
+		       (!anchor->start_wall_s || strcmp(anchor->boot_id, source->boot_id) != 0))
+			anchor++;
+		source->order_s = source->start_wall_s;
+		if (source->start_wall_s && source->monotonic_start_s && anchor->monotonic_start_s)
+			source->order_s = anchor->start_wall_s + source->monotonic_start_s -
+					  anchor->monotonic_start_s;
+	}
+	qsort(sources, count, sizeof(*sources), by_start);
+}
+
+static int load_hosts(struct model *model, struct source *sources, size_t count, struct span span)
 {
 	AUTO_ARRAY struct model *hosts = NULL;
 	int err = 0;
 
-	qsort(sources, count, sizeof(*sources), by_start);
+	order_sources(sources, count);
 	for (size_t i = 0; !err && i < count; i++) {
-		if (!i || (!sources[i].is_loaded && sources[i].start_wall_s))
-			err = load_host(arraddnptr(hosts, 1), &sources[i], sources + count);
+		if (i && (sources[i].is_loaded || !sources[i].start_wall_s))
+			continue;
+		err = load_host(arraddnptr(hosts, 1), &sources[i], sources + count, span);
+		if (!err && arrlen(hosts) > 1 && !arrlast(hosts).ticks) {
+			model_free(&arrlast(hosts));
+			arrdel(hosts, arrlen(hosts) - 1);
+		}
 	}
 	err = err ?: join_hosts(hosts, model);
 	arr_each(host, hosts)
@@ -193,7 +230,8 @@ static int load_hosts(struct model *model, struct source *sources, size_t count)
 	return err;
 }
 
-int model_load(struct model *model, struct recording *const *recordings, size_t count)
+int model_load(struct model *model, struct recording *const *recordings, size_t count,
+	       struct span span)
 {
 	AUTO_FREE struct source *sources = xcalloc(count, sizeof(*sources));
 	int err = 0;
@@ -203,7 +241,7 @@ int model_load(struct model *model, struct recording *const *recordings, size_t 
 		sources[i].recording = recordings[i];
 		err = each_row(recordings[i], "facts", take_facts, &sources[i]);
 	}
-	err = err ?: load_hosts(model, sources, count);
+	err = err ?: load_hosts(model, sources, count, span);
 	group_pools(model);
 	hm_each(series, model->series)
 		samples_index(&series->samples);

@@ -3,13 +3,19 @@
 #ifndef SNAG_MODEL_LOADER_H
 #define SNAG_MODEL_LOADER_H
 
+#include <math.h>
+
 #include "model.h"
 #include "store/recording.h"
+
+/* In place of a span, outside which intervals are left out. */
+#define ALL_TIME ((struct span){ -INFINITY, INFINITY })
 
 /*
  * The files of one boot become one timeline, and those of other hosts are joined
  * to it on their connections. Free the model either way.
  */
-int model_load(struct model *model, struct recording *const *recordings, size_t count);
+int model_load(struct model *model, struct recording *const *recordings, size_t count,
+	       struct span span);
 
 #endif

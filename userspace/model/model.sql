@@ -7,7 +7,8 @@ SELECT (SELECT value FROM meta WHERE key = 'boot_id'),
 	EXISTS (SELECT 1 FROM meta WHERE key = 'sampled'),
 	(SELECT end_wall_ns - end_ns FROM ticks ORDER BY id LIMIT 1),
 	(SELECT value FROM meta WHERE key = 'hostname'),
-	EXISTS (SELECT 1 FROM meta WHERE key = 'syscalls');
+	EXISTS (SELECT 1 FROM meta WHERE key = 'syscalls'),
+	(SELECT value FROM meta WHERE key = 'monotonic_start_ns');
 -- name: ticks
 SELECT id, start_ns, end_ns, end_wall_ns FROM ticks ORDER BY id;
 -- name: threads
@@ -29,7 +30,7 @@ SELECT thread, resource, op, holder FROM holder_rows
 UNION ALL
 SELECT thread, resource, -1, 0 FROM kept_waiting;
 -- name: losses
-SELECT reason, total(count) FROM loss_rows GROUP BY reason;
+SELECT tick, reason, count FROM loss_rows ORDER BY reason;
 -- name: states
 SELECT tick, thread, run_ns, runqueue_ns, system_ns, burst_ns FROM state_rows;
 -- name: tails

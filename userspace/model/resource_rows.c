@@ -57,20 +57,25 @@ bool take_resource(void *context, sqlite3_stmt *row)
 	label = label_of(row, type, name);
 	fresh.serves_many = fresh.side == SNAG_SIDE_SERVER && !known.client &&
 			    !starts_with(name, "other ");
-	known.index = identify(loader,
-			       format("%s %lld %d %d %s", type, (long long)number(row, PID),
-				      fresh.side, fresh.serves_many, label),
-			       arrlenu(model->resources));
+	known.index =
+		identify(loader,
+			 format("%s %lld %d %d %s", type, (long long)number(row, PID), fresh.side,
+				fresh.serves_many, has(row, DETAIL) ? name : label),
+			 arrlenu(model->resources));
 	if (known.index == arrlenu(model->resources)) {
 		fresh.type = kept_text(loader, row, TYPE);
-		fresh.label = model_keep(model, xstrdup(label));
 		fresh.object = object_of(loader, number(row, PID), name, known.index);
-		fresh.has_symbol = !strcmp(type, RESOURCE_FUTEX) && has(row, DETAIL);
 		fresh.disk = disk->index;
 		fresh.mount = mount->index;
 		fresh.is_remote = !strcmp(type, RESOURCE_MOUNT) && has(row, SERVICE);
 		fresh.stack = kept_text(loader, row, STACK);
 		arrput(model->resources, fresh);
+	}
+	/* Of several files, only some may have learnt its detail. */
+	if (!model->resources[known.index].label || has(row, DETAIL)) {
+		model->resources[known.index].label = model_keep(model, xstrdup(label));
+		model->resources[known.index].has_symbol = starts_with(name, "futex ") &&
+							   has(row, DETAIL);
 	}
 	arrput(loader->resources, known);
 	return number(row, ID) == arrlen(loader->resources) - 1;

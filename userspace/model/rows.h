@@ -4,6 +4,7 @@
 #define SNAG_MODEL_ROWS_H
 
 #include "model.h"
+#include "store/recording.h"
 #include "store/sql.h"
 
 /* One of the file's resources. Its connections are told apart only here. */
@@ -38,8 +39,17 @@ struct tails {
 	float counts[SNAG_TAILS];
 };
 
+struct id_range {
+	int64_t first, end;
+};
+
 struct loader {
 	struct model *model;
+	struct span span;
+	struct {
+		uint32_t key;
+		size_t value;
+	} * last_spells; /* of each series, as an index + 1 */
 	struct identity *known; /* threads and resources, which several files may share */
 	struct {
 		int key;
@@ -48,7 +58,7 @@ struct loader {
 	/* Of the file that is being read: */
 	double offset_s;
 	uint32_t first_tick;
-	int64_t forgotten_ticks; /* see recording_keep_last() */
+	struct id_range file_ids, kept_ids; /* of its ticks: all, and those within the span */
 	uint32_t *threads; /* from its ids to the model's */
 	struct file_resource *resources;
 	struct {

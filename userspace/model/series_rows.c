@@ -68,15 +68,18 @@ static void note_client(struct thread *thread, const char *address, struct tick_
 		arrput(thread->clients, client);
 }
 
+/* The range is empty if all of it is left out. */
 static bool read_ticks(const struct loader *loader, int64_t first, int64_t last,
 		       struct tick_range *ticks)
 {
-	int64_t shift = loader->forgotten_ticks - loader->first_tick;
+	int64_t shift = loader->kept_ids.first - loader->first_tick;
 
-	if (first <= loader->forgotten_ticks || last < first ||
-	    last - loader->forgotten_ticks > arrlen(loader->model->ticks) - loader->first_tick)
+	if (first < loader->file_ids.first || last < first || last >= loader->file_ids.end)
 		return false;
-	*ticks = (struct tick_range){ first - 1 - shift, last - shift };
+	first = MAX(first, loader->kept_ids.first);
+	last = MIN(last, loader->kept_ids.end - 1);
+	*ticks = first <= last ? (struct tick_range){ first - shift, last + 1 - shift } :
+				 (struct tick_range){ 0 };
 	return true;
 }
 
@@ -107,6 +110,8 @@ bool take_states(void *context, sqlite3_stmt *row)
 
 	if (!read_ticks(loader, tick, tick, &ticks) || !thread_in(loader, row, 1, &thread))
 		return false;
+	if (!ticks.end)
+		return true;
 	widen(&loader->model->threads[thread].life, ticks);
 	for (int i = 0; i < (int)ARRAY_SIZE(state_columns); i++) {
 		struct sample sample = { .tick = ticks.first,
@@ -197,6 +202,8 @@ bool take_pack(void *context, sqlite3_stmt *row)
 	struct tick_range ticks;
 	bool fits = read_ticks(context, tick, tick, &ticks);
 
+	if (fits && !ticks.end)
+		return true;
 	for (int i = 0; fits && i < SAMPLES_PER_PACK; i++) {
 		places[i].sample.tick = ticks.first;
 		fits = read_place(context, row, 1 + i * PLACE_COLUMNS, &places[i]);
@@ -227,11 +234,19 @@ static void add_spell(struct loader *loader, const struct series_key *key,
 {
 	struct thread *thread = &loader->model->threads[key->thread];
 	struct spell spell = { series_for(loader, *key), ticks };
+	size_t last = hmget(loader->last_spells, spell.series);
 
 	widen(&thread->life, ticks);
 	note_services(loader->model, key, resource);
 	note_client(thread, resource->client, ticks);
+	/* One that a rotation cut in two. */
+	if (last && ticks.first == loader->first_tick &&
+	    loader->model->spells[last - 1].ticks.end == ticks.first) {
+		loader->model->spells[last - 1].ticks.end = ticks.end;
+		return;
+	}
 	arrput(loader->model->spells, spell);
+	hmput(loader->last_spells, spell.series, arrlenu(loader->model->spells));
 }
 
 bool take_sample(void *context, sqlite3_stmt *row)
@@ -243,6 +258,8 @@ bool take_sample(void *context, sqlite3_stmt *row)
 	if (!read_key(loader, row, &key) ||
 	    !read_ticks(loader, number(row, FIRST), number(row, LAST), &ticks))
 		return false;
+	if (!ticks.end)
+		return true;
 	if (sqlite3_column_type(row, AMOUNT) == SQLITE_NULL) {
 		add_spell(loader, &key, resource_in(loader, row, RESOURCE), ticks);
 	} else {

@@ -4,8 +4,10 @@
 #define SNAG_PRESENT_VERDICT_H
 
 #include "analysis/diagnosis.h"
+#include "json.h"
 
 void print_verdict_text(const struct diagnosis *diagnosis);
+json_t *verdict_json(const struct diagnosis *diagnosis);
 void print_verdict_json(const struct diagnosis *diagnosis);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
-#include <time.h>
 
+#include "base/units.h"
 #include "json.h"
 #include "verdict.h"
 
@@ -46,14 +46,9 @@ static json_t *thread_json(const struct model *model, uint32_t id)
 
 static json_t *start_json(const struct process *process)
 {
-	time_t started = process->started_wall_ns / 1000000000;
-	char text[32];
-	struct tm when;
+	AUTO_FREE char *label = utc_label((double)process->started_wall_ns / 1e9);
 
-	if (!started || !gmtime_r(&started, &when) ||
-	    !strftime(text, sizeof(text), "%FT%TZ", &when))
-		return json_null();
-	return json_text(text);
+	return json_text(process->started_wall_ns ? label : NULL);
 }
 
 static json_t *culprits_json(const struct model *model, const struct finding *finding)
@@ -153,6 +148,13 @@ static json_t *window_json(const struct model *model, const struct tick_range *w
 			 "to", json_figure(last->start_s + last->span_s, 2));
 }
 
+static json_t *epoch_json(const struct model *model, const struct tick_range *window)
+{
+	return json_pack("{s:o, s:o}", "from",
+			 json_figure(wall_time_s(model, window->first, false), 2), "to",
+			 json_figure(wall_time_s(model, window->end - 1, true), 2));
+}
+
 static json_t *finding_json(const struct model *model, const struct finding *finding)
 {
 	json_t *object = json_object();
@@ -162,6 +164,7 @@ static json_t *finding_json(const struct model *model, const struct finding *fin
 		json_object_set_new(object, "summary", json_text(finding->summary));
 	}
 	json_object_set_new(object, "window", window_json(model, &finding->window));
+	json_object_set_new(object, "epoch", epoch_json(model, &finding->window));
 	json_object_set_new(object, "share", json_figure(finding->share, 3));
 	json_object_set_new(object, "resource", json_text(finding->resource));
 	json_object_set_new(object, "path", path_json(model, finding));
@@ -183,15 +186,20 @@ static json_t *findings_json(const struct model *model, const struct finding *fi
 	return list;
 }
 
-void print_verdict_json(const struct diagnosis *diagnosis)
+json_t *verdict_json(const struct diagnosis *diagnosis)
 {
 	json_t *caveats = lines_json(diagnosis->caveats);
 
 	if (diagnosis->shortfall)
 		json_array_insert_new(caveats, 0, json_text(diagnosis->shortfall));
-	print_json(json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "status",
-			     status_names[diagnosis->status], "findings",
-			     findings_json(diagnosis->model, diagnosis->findings), "unexplained",
-			     findings_json(diagnosis->model, diagnosis->unexplained), "caveats",
-			     caveats));
+	return json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "status",
+			 status_names[diagnosis->status], "findings",
+			 findings_json(diagnosis->model, diagnosis->findings), "unexplained",
+			 findings_json(diagnosis->model, diagnosis->unexplained), "caveats",
+			 caveats);
+}
+
+void print_verdict_json(const struct diagnosis *diagnosis)
+{
+	print_json(verdict_json(diagnosis));
 }

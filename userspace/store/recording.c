@@ -131,6 +131,53 @@ struct recording *recording_create(const char *path, bool replace)
 	return recording;
 }
 
+/* Gives its path. /tmp is often in memory. */
+static char *make_scratch_file(struct recording *recording)
+{
+	const char *directory = getenv("TMPDIR");
+	char *path = format("%s/snag.XXXXXX", directory && *directory ? directory : "/var/tmp");
+
+	recording->is_unhurried = true;
+	recording->fd = mkostemp(path, O_CLOEXEC);
+	if (recording->fd >= 0)
+		return path;
+	fail("cannot make the temporary file %s: %s", path, strerror(errno));
+	remedy("set TMPDIR to a writable directory");
+	free(path);
+	return NULL;
+}
+
+/* SQLite needs the name only to open the file, provided that it keeps no journal. */
+static struct recording *open_nameless(const char *name)
+{
+	struct recording *recording = recording_new(name);
+	AUTO_FREE char *path = make_scratch_file(recording);
+	int err = !path;
+
+	if (path) {
+		err = open_database(recording, path) ? recording_fail(recording) : 0;
+		unlink(path);
+	}
+	if (!err)
+		return recording;
+	recording_close(recording);
+	return NULL;
+}
+
+struct recording *recording_create_scratch(const char *name)
+{
+	struct recording *recording = open_nameless(name);
+
+	if (!recording ||
+	    (!sqlite3_exec(recording->db, "PRAGMA journal_mode = OFF", NULL, NULL, NULL) &&
+	     !create_schema(recording->db)))
+		return recording;
+	fail("cannot write a temporary file: %s", sqlite3_errmsg(recording->db));
+	remedy("set TMPDIR to a directory with room");
+	recording_close(recording);
+	return NULL;
+}
+
 static int fail_not_recording(const char *name)
 {
 	fail("%s is not a snag recording", name);
@@ -191,6 +238,30 @@ static int64_t ask_number(const struct recording *recording, const char *query)
 int64_t recording_size_bytes(const struct recording *recording)
 {
 	return ask_number(recording, "PRAGMA page_count") * PAGE_BYTES;
+}
+
+bool recording_is_sound(const struct recording *recording)
+{
+	return ask_number(recording, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
+}
+
+char *recording_fact(const struct recording *recording, const char *key)
+{
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+
+	sqlite3_prepare_v2(recording->db, "SELECT value FROM meta WHERE key = ?", -1, &row, NULL);
+	sqlite3_bind_text(row, 1, key, -1, NULL);
+	return row && sqlite3_step(row) == SQLITE_ROW ? sql_text(row, 0) : NULL;
+}
+
+bool recording_span(const struct recording *recording, struct span *span)
+{
+	int64_t from_ns =
+		ask_number(recording, "SELECT min(end_wall_ns - end_ns + start_ns) FROM ticks");
+	int64_t to_ns = ask_number(recording, "SELECT max(end_wall_ns) FROM ticks");
+
+	*span = (struct span){ (double)from_ns / 1e9, (double)to_ns / 1e9 };
+	return to_ns;
 }
 
 static char **list_views(const struct recording *recording)
@@ -258,13 +329,8 @@ static int show_reading(void *context)
 	return 0;
 }
 
-/* Opened for writing where that is allowed, so that SQLite can undo a commit that was cut off. */
-static int open_to_read(struct recording *recording)
+static int begin_reading(struct recording *recording)
 {
-	if (check_readable(recording->name))
-		return -1;
-	if (open_database(recording, recording->name))
-		return recording_fail(recording);
 	sqlite3_busy_timeout(recording->db, READER_PATIENCE_MS);
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -274,6 +340,32 @@ static int open_to_read(struct recording *recording)
 	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))
 		return recording_fail(recording);
 	return check_format(recording);
+}
+
+void recording_let_go(struct recording *recording)
+{
+	sqlite3_exec(recording->db, "COMMIT", NULL, NULL, NULL);
+}
+
+/* Opened for writing where that is allowed, so that SQLite can undo a commit that was cut off. */
+static int open_to_read(struct recording *recording)
+{
+	if (check_readable(recording->name))
+		return -1;
+	if (open_database(recording, recording->name))
+		return recording_fail(recording);
+	return begin_reading(recording);
+}
+
+struct recording *recording_open_scratch(const char *name, int (*fill)(int fd, void *context),
+					 void *context)
+{
+	struct recording *recording = open_nameless(name);
+
+	if (!recording || (!fill(recording->fd, context) && !begin_reading(recording)))
+		return recording;
+	recording_close(recording);
+	return NULL;
 }
 
 struct recording *recording_open(const char *path)
@@ -294,7 +386,7 @@ int recording_close(struct recording *recording)
 		return 0;
 	sqlite3_close(recording->db);
 	if (recording->fd >= 0) {
-		if (fsync(recording->fd))
+		if (!recording->is_unhurried && fsync(recording->fd))
 			err = fail_to_create(recording->name, errno);
 		close(recording->fd);
 	}

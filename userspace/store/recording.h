@@ -14,6 +14,7 @@ struct recording {
 	sqlite3 *db;
 	char *name; /* for messages */
 	int fd; /* of a file that is being written; else -1 */
+	bool is_unhurried; /* closing it does not wait for the disk */
 	char *replaced; /* where the file that had its name is kept for now */
 };
 
@@ -23,6 +24,15 @@ int recording_check_path(const char *path, bool replace);
 struct recording *recording_create(const char *path, bool replace);
 /* For reading only. */
 struct recording *recording_open(const char *path);
+/* A file of snag's own that has no name, and so goes when it is closed. `name` is for messages. */
+struct recording *recording_create_scratch(const char *name);
+/* Reads such a file, which `fill` writes. */
+struct recording *recording_open_scratch(const char *name, int (*fill)(int fd, void *context),
+					 void *context);
+/* Lets the recorder commit again, once all that must be of one moment has been read. */
+void recording_let_go(struct recording *recording);
+/* Whether SQLite finds its pages in order. */
+bool recording_is_sound(const struct recording *recording);
 /* Fails if a new file could not be brought to disk. */
 int recording_close(struct recording *recording);
 /* For once the new recording has data. */
@@ -33,6 +43,17 @@ void recording_discard(struct recording *recording);
 int recording_keep_last(struct recording *recording, int intervals);
 /* Of a new recording. */
 int64_t recording_size_bytes(const struct recording *recording);
+
+/* Of the table `meta`, or NULL. The caller frees it. */
+char *recording_fact(const struct recording *recording, const char *key);
+
+/* In seconds since the epoch. */
+struct span {
+	double from_s, to_s;
+};
+
+/* False if it has no interval. */
+bool recording_span(const struct recording *recording, struct span *span);
 
 /* Of the public ones. */
 bool recording_has_view(const struct recording *recording, const char *name);

@@ -49,6 +49,7 @@ struct writer {
 	struct batch batches[NR_STATEMENTS];
 	struct tallies *tallies;
 	int64_t tick;
+	bool is_put_off;
 	char *error; /* the first one; nothing is written after it */
 };
 
@@ -171,10 +172,29 @@ int writer_close(struct writer *writer)
 }
 
 /* While someone reads the file the commit is put off, so a reader never stalls the recorder. */
-int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t end_wall_ns)
+static void commit(struct writer *writer)
 {
 	int result;
 
+	execute(writer, "RELEASE interval");
+	if (writer->error)
+		return;
+	result = sqlite3_exec(writer->recording->db, "COMMIT; BEGIN", NULL, NULL, NULL);
+	writer->is_put_off = result == SQLITE_BUSY;
+	if (result != SQLITE_OK && result != SQLITE_BUSY)
+		note_error(writer);
+	execute(writer, "SAVEPOINT interval");
+}
+
+bool writer_has_settled(struct writer *writer)
+{
+	if (writer->is_put_off)
+		commit(writer);
+	return !writer->is_put_off || writer->error;
+}
+
+int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t end_wall_ns)
+{
 	for (size_t i = 0; !writer->error && i < ARRAY_SIZE(batched); i++) {
 		if (batch_flush(&writer->batches[batched[i]]))
 			note_error(writer);
@@ -183,13 +203,7 @@ int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64
 		note_error(writer);
 	RUN(writer, tick, N(writer->tick), N(start_ns), N(end_ns), N(end_wall_ns));
 	writer->tick++;
-	execute(writer, "RELEASE interval");
-	if (writer->error)
-		return report(writer);
-	result = sqlite3_exec(writer->recording->db, "COMMIT; BEGIN", NULL, NULL, NULL);
-	if (result != SQLITE_OK && result != SQLITE_BUSY)
-		note_error(writer);
-	execute(writer, "SAVEPOINT interval");
+	commit(writer);
 	return report(writer);
 }
 

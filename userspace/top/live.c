@@ -39,7 +39,7 @@ static int refresh(struct live *live, struct recording *recording)
 	diagnosis_free(&live->diagnosis);
 	live->diagnosis = (struct diagnosis){ 0 };
 	model_free(&live->model);
-	if (model_load(&live->model, &recording, 1) ||
+	if (model_load(&live->model, &recording, 1, ALL_TIME) ||
 	    diagnose(&live->model, &(struct diagnosis_options){ 0 }, &live->diagnosis))
 		return -1;
 	live->browser.tick = arrlenu(live->model.ticks) - 1;

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Making a bundle, opening one, and refusing a hostile one."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import tarfile
+import time
+
+from .bundles import members_of
+from .shop import Shop
+from .support import snag, snag_json
+
+
+def entry(name, data=b"", **fields):
+    info = tarfile.TarInfo(name)
+    info.size = len(data)
+    for field, content in fields.items():
+        setattr(info, field, content)
+    return info, data
+
+
+class Bundles(Shop):
+    def setUp(self):
+        super().setUp()
+        self.recording, self.bundle = self.convoyed(), self.scratch() / "case.tar.gz"
+        self.assertEqual(snag("bundle", self.recording, "--case", "0412 \u00e9\n", "-o",
+                              self.bundle).returncode, 0)
+        self.members = members_of(self.bundle)
+
+    def repack(self, *extra, mode="w:gz", top="snag-bundle/", **changed):
+        path = self.scratch() / "other.tar.gz"
+        with tarfile.open(path, mode) as archive:
+            for info, data in (*extra, *(entry(top + name, data) for name, data in
+                                         sorted({**self.members, **changed}.items()))):
+                archive.addfile(info, io.BytesIO(data))
+        return path
+
+    def test_the_manifest_vouches_for_every_member(self):
+        manifest = json.loads(self.members.pop("manifest.json"))
+        self.assertEqual({each["name"]: (each["sha256"], each["size_bytes"])
+                          for each in manifest["members"]},
+                         {name: (hashlib.sha256(data).hexdigest(), len(data))
+                          for name, data in self.members.items()})
+        self.assertEqual((manifest["case"], manifest["redacted"]), ("0412 \u00e9\n", False))
+        self.assertEqual(self.bundle.stat().st_mode & 0o777, 0o600)
+
+    def test_it_holds_the_verdict_and_the_hosts_facts(self):
+        self.assertEqual(self.members["diagnosis.txt"].decode(),
+                         snag("diagnose", self.recording).stdout)
+        self.assertEqual(json.loads(self.members["diagnosis.json"]),
+                         snag_json("diagnose", self.recording))
+        self.assertEqual(json.loads(self.members["probe.json"]), snag_json("probe"))
+        for name, phrase in (("report.html", "compactor"), ("host/kernel.txt", os.uname().release),
+                             ("host/cpu.txt", "/proc/loadavg"), ("host/memory.txt", "MemTotal"),
+                             ("host/disks.txt", "queue/"), ("host/cgroups.txt", "version"),
+                             ("host/dkms.txt", "dkms")):
+            self.assertIn(phrase.encode(), self.members[name])
+
+    def test_each_view_opens_it(self):
+        for command in ["diagnose"], ["report", "-o", "-"], ["top"]:
+            done = snag(*command, self.bundle)
+            self.assertIn("compactor", done.stdout, done.stderr)
+
+    def test_a_dry_run_lists_the_members_and_writes_nothing(self):
+        directory = self.scratch()
+        listing = snag("bundle", self.recording, "--dry-run", "--redact", "-o", directory / "b")
+        self.assertEqual([line.split()[0] for line in listing.stdout.splitlines()],
+                         list(self.members))
+        self.assertEqual(list(directory.iterdir()), [])
+
+    def test_a_fresh_recording_has_no_argument_or_environment(self):
+        snag("bundle", "-o", self.bundle, "--", "sh", "-c", "sleep 0.3 # hunter2",
+             env={**os.environ, "TOKEN": "hunter2"})
+        self.assertIn(b"command sh", members_of(self.bundle)["recordings/0001.snag"])
+        self.assertNotIn(b"hunter2", gzip.decompress(self.bundle.read_bytes()))
+
+    def test_it_is_made_when_no_sensor_works(self):
+        done = snag("bundle", "--backend", "kmod", "--module", "/none.ko", "-p", os.getpid(), "-o",
+                    self.bundle)
+        self.assertIn("only the host's facts", done.stderr)
+        members = members_of(self.bundle)
+        self.assertRegex(members["probe.txt"].decode(), r"kmod +not usable: .+\n +Remedy")
+        self.assertIn(b"No diagnosis", members["diagnosis.txt"])
+        self.assert_refused(snag("diagnose", self.bundle), 1, "holds no recording")
+
+    def test_an_input_is_never_replaced(self):
+        for path in self.recording, self.bundle:
+            before = path.read_bytes()
+            self.assert_refused(snag("bundle", path, "-o", path), 1, "would be lost")
+            self.assertEqual(path.read_bytes(), before)
+
+    def test_as_a_browser_or_a_person_may_repack_it(self):
+        verdict = snag_json("diagnose", self.bundle)
+        for path in (self.repack(mode="w"), self.repack(top=""),
+                     self.repack(entry("./case", type=tarfile.DIRTYPE), entry("./case/notes.txt"),
+                                 entry("./case/recordings/._0001.snag", b"x"), top="./case/")):
+            self.assertEqual(snag_json("diagnose", path), verdict)
+
+    def assert_hostile(self, path, phrase):
+        place = self.scratch() / "below"
+        place.mkdir()
+        began = time.monotonic()
+        done = snag("diagnose", path, cwd=place, env={**os.environ, "TMPDIR": str(place)})
+        self.assert_refused(done, 1, phrase)
+        self.assertLess(time.monotonic() - began, 10)
+        self.assertEqual(list(place.parent.rglob("*")), [place])
+
+    def test_members_that_lead_elsewhere_are_refused(self):
+        for name in "../x.snag", "snag-bundle/../../x", f"{self.scratch()}/x", "..":
+            self.assert_hostile(self.repack(entry(name, b"x")), "leads out")
+        for kind in tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE, tarfile.CHRTYPE:
+            self.assert_hostile(self.repack(entry("x.snag", type=kind, linkname="diagnosis.txt")),
+                                "link or a device")
+
+    def test_bombs_are_refused(self):
+        megabyte, path = gzip.compress(bytes(1 << 20)), self.scratch() / "bomb.tar.gz"
+        for name in "x.snag", "x.txt":
+            path.write_bytes(gzip.compress(entry(name, size=4 << 30)[0].tobuf()) + megabyte * 4096)
+            self.assert_hostile(path, "would unpack to more")
+        path.write_bytes((gzip.compress(entry("x", size=8 << 20)[0].tobuf()) + megabyte * 8) * 500)
+        self.assert_hostile(path, "would unpack to more")
+        path.write_bytes(gzip.compress(entry("x")[0].tobuf() * 20000))
+        self.assert_hostile(path, "members")
+        path.write_bytes(gzip.compress(self.bundle.read_bytes()))
+        self.assert_hostile(path, "more than once")
+
+    def test_damage_is_named(self):
+        self.assert_hostile(self.repack(**{"diagnosis.txt": b"all is well"}), "checksum")
+        self.assert_hostile(self.repack(**{"manifest.json": b"[]"}), "no manifest")
+        self.assert_hostile(self.repack(**{"manifest.json": b'{"bundle_format": 2}'}), "upgrade")
+        self.bundle.write_bytes(self.bundle.read_bytes()[:-20000])
+        self.assert_hostile(self.bundle, "not a whole snag bundle")

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A host name or address leaks through a bundle's logs or manifest: not with --redact."""
+
+import json
+
+from .bundles import FIXTURES, gist, leaks, members_of, unpack_fixture
+from .shop import Shop
+from .support import rows, snag, snag_json
+
+MARKERS = ("zebrahost", "zebracorp", "zebrauser", "zebradir", "zebrafile", "zebrapod", "zebraunit",
+           "zebravg", "zebranas", "zebrasock", "zebrafree", "zebratable", "zebrakind", "zebrameta",
+           "zebramodule", "zebrarecord", "192.0.2.77", "fd00:77::", "127.77.0.9", "8675309")
+
+
+class Redaction(Shop):
+    def bundle(self, *arguments):
+        path = self.scratch() / "case.tar.gz"
+        done = snag("bundle", *arguments, "-o", path)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return path
+
+    def planted(self):
+        """A marker in each place where a name can be."""
+        made = self.made
+        made.db.execute("UPDATE meta SET value = 'zebrahost.zebracorp.test' WHERE key = 'hostname'")
+        for key, text in ("target", "pod zebrapod/zebrapod-0"), ("note", "zebrameta"):
+            made.add("meta", key, text)
+        for tid, name in enumerate(("ZebraHost-sync", "192.0.2.77-mana", "backup@zebraus"), 500):
+            made.thread(tid, tid, name.ljust(15, "e")[:15], role="bystander")
+        for kind, name, *more in (
+                ("file", "/srv/zebradir/8675309/zebrafile.log (deleted)"), ("disk", "zebravg-root"),
+                ("cgroup", "/system.slice/zebraunit@1.service"), ("zebrakind1", "zebrakind"),
+                ("futex", "futex /dev/shm/zebrafile+0x10 [00:19:7]"), ("anon", "zebrafile fd 3"),
+                ("site", "io_schedule() in nfs_wait() on /zebradir"), ("site", "zebradir"),
+                ("pipe", "/run/zebrasock", None, "cat 5, backup@zebrause 6 -> zebrahost 7"),
+                ("mount", "/zebradir (a, b) (nfs4, zebranas:/zebradir)", "zebranas:/zebradir"),
+                ("mount", "/mnt (cifs, //zebranas/zebradir)", "//zebranas/zebradir"),
+                ("mount", "/ (xfs, /dev/mapper/zebravg-root)"),
+                ("socket", "tcp [fd00:77::1]:5 -> [fd00:77::2]:443", "[fd00:77::2]:443"),
+                ("socket", "udp 127.77.0.9:53", "127.77.0.9:53"),
+                ("socket", "unix:[4] -> @zebrasock on zebradir, peer [5]", "@zebrasock"),
+                ("socket", "other tcp sockets on 192.0.2.77:80", "192.0.2.77:80")):
+            made.resource(kind, name, **dict(zip(("service", "detail"), more)))
+        server = self.server(queue_ms=(4, 610))
+        hog = made.thread(200, 200, "backup.sh", role="bystander")
+        made.queued(server, self.cpu, hog, (4, 610))
+        made.add("process_rows", hog, 1, 1000, "zebrauser", 1, "zebrauser-cron",
+                 "/kubepods/zebrapod", "zebraunit.scope", "zebrapod/zebrapod-0/app", 7, 1)
+        made.db.executescript("""
+            PRAGMA secure_delete = OFF; CREATE TABLE zebratable (x); CREATE TABLE gone (x);
+            INSERT INTO gone VALUES (replace(hex(zeroblob(9000)), '00', 'zebrafree'));
+            DROP TABLE gone;""")
+        return made.close().rename(self.scratch() / "zebrarecord.snag")
+
+    def test_no_marker_is_in_any_byte(self):
+        flags = self.planted(), "--module", "/zebradir/a zebramodule.ko"
+        self.assertLessEqual(set(MARKERS) - set(leaks(self.bundle(*flags), MARKERS)),
+                             {"zebrarecord", "zebramodule"})
+        redacted = self.bundle(*flags, "--redact")
+        self.assertEqual(leaks(redacted, [*MARKERS, "zebra", "192.0.2"]), [])
+        self.assertEqual(gist(snag_json("diagnose", redacted)), gist(snag_json("diagnose", flags[0])))
+
+    def test_the_mapping_stays_behind_and_is_used_again(self):
+        recording, mapping = self.planted(), self.scratch() / "names.json"
+        self.bundle(unpack_fixture("postgresql-nfs-stall", self.scratch()), "--redact", "--mapping",
+                    mapping)
+        first = json.loads(mapping.read_text())
+        bundle = self.bundle(recording, "--redact", "--mapping", mapping)
+        names = json.loads(mapping.read_text())
+        self.assertLess(first["name"].items(), names["name"].items())
+        self.assertEqual(len(set(names["name"].values())), len(names["name"]))
+        culprit = snag_json("diagnose", bundle)["findings"][0]["culprits"][0]
+        self.assertEqual((culprit["user"], culprit["host"]),
+                         (names["user"]["zebrauser"], names["host"]["zebrahost.zebracorp.test"]))
+        self.assertEqual(mapping.stat().st_mode & 0o777, 0o600)
+        self.assert_refused(snag("bundle", recording, "--redact", "--mapping", recording, "-o",
+                                 self.scratch() / "x"), 1, "would be lost")
+
+    def test_real_servers_keep_their_verdicts_and_the_shapes_of_their_names(self):
+        for fixture in sorted(FIXTURES.glob("*.xz")):
+            with self.subTest(fixture.name):
+                path = unpack_fixture(fixture.name.removesuffix(".snag.xz"), self.scratch())
+                bundle = self.bundle(path, "--redact")
+                members = members_of(bundle)
+                self.assertEqual(gist(json.loads(members["diagnosis.json"])),
+                                 gist(snag_json("diagnose", path)))
+                path.write_bytes(members["recordings/0001.snag"])
+                self.assertEqual(rows(path, "SELECT 1 FROM resources WHERE name GLOB 'name-*'"), [])

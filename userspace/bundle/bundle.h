@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one file that goes to a vendor. docs/bundle.md describes it. */
+#ifndef SNAG_BUNDLE_BUNDLE_H
+#define SNAG_BUNDLE_BUNDLE_H
+
+#include <jansson.h>
+
+#include "capture/backend.h"
+#include "shelf/shelf.h"
+
+struct bundle_options {
+	const char *case_id, *mapping_path; /* either may be NULL */
+	bool redact, is_dry_run;
+};
+
+struct bundle_request {
+	const struct bundle_options *options;
+	const struct backend_options *sensor;
+	const struct shelf *shelf; /* which may be empty */
+	const char *no_recording; /* why it is */
+	const char *planned; /* in a dry run, the recording that would be made */
+	const char *watch_directory; /* or NULL */
+	json_t *mapping; /* see pseudonyms.h; NULL for no redaction */
+};
+
+/* To stdout: the archive, or in a dry run its list of members. */
+int write_bundle(const struct bundle_request *request);
+
+#endif

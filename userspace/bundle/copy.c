@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "copy.h"
+
+#include <string.h>
+
+#include "base/assets.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "resource_names.h"
+#include "store/sql.h"
+
+/* Below it are the accounts of services, which are named like their programs. */
+#define FIRST_PERSONS_UID "1000"
+
+struct rule {
+	const char *key;
+	redact_fn redact;
+};
+
+static char *keep(struct redactor *redactor, const char *text)
+{
+	return xstrdup(text);
+}
+
+static redact_fn rule_for(const struct rule *rules, const char *key)
+{
+	while (rules->key && strcmp(rules->key, key) != 0)
+		rules++;
+	return rules->redact ?: redact_whole;
+}
+
+static char *redact_target(struct redactor *redactor, const char *text)
+{
+	static const struct rule forms[] = {
+		{ "pid", keep },
+		{ "name", redact_within },
+		{ "command", redact_within },
+		{ "cgroup", redact_path },
+		{ "unit", redact_path },
+		{ "container", redact_container },
+		{ "pod", redact_container },
+		{ 0 },
+	};
+	AUTO_FREE char *form = format("%.*s", (int)strcspn(text, " "), text), *name = NULL;
+
+	if (rule_for(forms, form) == redact_whole || !text[strlen(form)])
+		return strcmp(text, "all") ? redact_whole(redactor, text) : xstrdup(text);
+	name = rule_for(forms, form)(redactor, text + strlen(form) + 1);
+	return format("%s %s", form, name);
+}
+
+static const struct rule facts[] = {
+	{ "hostname", redact_host },
+	{ "target", redact_target },
+	{ "os", keep },
+	{ "kernel", keep },
+	{ "machine", keep },
+	{ "cpu_model", keep },
+	{ "cpus_online", keep },
+	{ "memory", keep },
+	{ "clocksource", keep },
+	{ "snag_version", keep },
+	{ "backend", keep },
+	{ "sampled", keep },
+	{ "syscalls", keep },
+	{ "interval_ns", keep },
+	{ "utc_offset_s", keep },
+	{ "monotonic_start_ns", keep },
+	{ 0 },
+};
+
+static const struct rule columns[] = {
+	{ "meta.key", keep },
+	{ "words.list", keep },
+	{ "words.word", keep },
+	{ "loss_rows.reason", keep },
+	{ "threads.comm", redact_within },
+	{ "process_rows.user", redact_user },
+	{ "process_rows.parent_comm", redact_within },
+	{ "process_rows.cgroup", redact_path },
+	{ "process_rows.unit", redact_path },
+	{ "process_rows.container", redact_container },
+	{ 0 },
+};
+
+void learn_secrets(struct redactor *redactor, const struct recording *source)
+{
+	AUTO_FREE char *host = recording_fact(source, "hostname");
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+
+	redactor_learn(redactor, NAME_HOST, host);
+	sqlite3_prepare_v2(source->db,
+			   "SELECT DISTINCT user FROM process_rows WHERE uid >= " FIRST_PERSONS_UID,
+			   -1, &row, NULL);
+	while (row && sqlite3_step(row) == SQLITE_ROW)
+		redactor_learn(redactor, NAME_USER, (const char *)sqlite3_column_text(row, 0));
+}
+
+static char *redact_cell(struct redactor *redactor, const char *table, sqlite3_stmt *row,
+			 int column)
+{
+	const char *name = sqlite3_column_name(row, column);
+	AUTO_FREE char *text = sql_text(row, column), *place = format("%s.%s", table, name);
+	AUTO_FREE char *kind = sql_text(row, !strcmp(table, "resources"));
+
+	if (!strcmp(table, "resources"))
+		return redact_resource(redactor, kind ?: "", name, text ?: "");
+	if (!strcmp(place, "meta.value"))
+		return rule_for(facts, kind ?: "")(redactor, text ?: "");
+	return rule_for(columns, place)(redactor, text ?: "");
+}
+
+static int copy_row(struct redactor *redactor, const char *table, sqlite3_stmt *row,
+		    sqlite3_stmt *insert)
+{
+	for (int i = 0; i < sqlite3_column_count(row); i++) {
+		int type = sqlite3_column_type(row, i);
+
+		if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+			sqlite3_bind_text(insert, i + 1, redact_cell(redactor, table, row, i), -1,
+					  free);
+		else
+			sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
+	}
+	sqlite3_step(insert);
+	return sqlite3_reset(insert);
+}
+
+static int fail_to_copy(const struct recording *source, const struct recording *copy)
+{
+	fail("cannot copy %s: %s", source->name, sqlite3_errmsg(copy->db));
+	return remedy("check that it is whole, and that TMPDIR has room");
+}
+
+/* `row` has a table of the copy, its columns, and a parameter for each. */
+static int copy_table(const struct recording *source, struct recording *copy,
+		      struct redactor *redactor, sqlite3_stmt *row)
+{
+	const char *table = (const char *)sqlite3_column_text(row, 0);
+	AUTO_FREE char *reading = format("SELECT %s FROM %s", sqlite3_column_text(row, 1), table);
+	AUTO_FREE char *writing =
+		format("INSERT INTO %s VALUES (%s)", table, sqlite3_column_text(row, 2));
+	AUTO_FINALIZE sqlite3_stmt *rows = NULL, *insert = NULL;
+	int result;
+
+	if (sqlite3_prepare_v2(source->db, reading, -1, &rows, NULL))
+		return recording_fail(source);
+	if (sqlite3_prepare_v2(copy->db, writing, -1, &insert, NULL))
+		return fail_to_copy(source, copy);
+	while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
+		if (copy_row(redactor, table, rows, insert))
+			return fail_to_copy(source, copy);
+	}
+	return result == SQLITE_DONE ? 0 : recording_fail(source);
+}
+
+static int copy_rows(const struct recording *source, struct recording *copy,
+		     struct redactor *redactor)
+{
+	AUTO_FINALIZE sqlite3_stmt *table = sql_prepare(copy->db, asset_copy_sql, "tables");
+
+	if (!table || sqlite3_exec(copy->db, "BEGIN", NULL, NULL, NULL))
+		return fail_to_copy(source, copy);
+	while (sqlite3_step(table) == SQLITE_ROW) {
+		if (copy_table(source, copy, redactor, table))
+			return -1;
+	}
+	if (sqlite3_reset(table) ||
+	    sqlite3_exec(copy->db, "INSERT OR REPLACE INTO meta VALUES ('redacted', 1); COMMIT",
+			 NULL, NULL, NULL))
+		return fail_to_copy(source, copy);
+	return 0;
+}
+
+static int copy_pages(const struct recording *source, struct recording *copy)
+{
+	sqlite3_backup *backup = sqlite3_backup_init(copy->db, "main", source->db, "main");
+	int result = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+
+	return sqlite3_backup_finish(backup) || result != SQLITE_DONE ? fail_to_copy(source, copy) :
+									0;
+}
+
+struct recording *copy_recording(const struct recording *source, struct redactor *redactor,
+				 const char *name)
+{
+	struct recording *copy = recording_create_scratch(name);
+
+	if (!copy || !(redactor ? copy_rows(source, copy, redactor) : copy_pages(source, copy)))
+		return copy;
+	recording_close(copy);
+	return NULL;
+}

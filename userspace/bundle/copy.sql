@@ -1,0 +1,12 @@
+-- SPDX-License-Identifier: GPL-2.0-or-later
+-- The statements of copy.c and host_files.c.
+
+-- Those of a new recording that it does not fill itself.
+-- name: tables
+SELECT t.name, group_concat(c.name), group_concat('?')
+FROM sqlite_master t, pragma_table_info(t.name) c
+WHERE t.type = 'table' AND t.name != 'places' GROUP BY t.name ORDER BY t.name;
+
+-- name: cgroups
+SELECT DISTINCT name FROM cgroup_members JOIN resources r ON r.id = cgroup
+WHERE cgroup_members.pid IN (SELECT pid FROM threads WHERE role = 1) ORDER BY name;

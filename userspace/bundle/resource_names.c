@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "resource_names.h"
+
+#include <regex.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "store/words.h"
+
+#define MAX_GROUPS 4
+#define ENDPOINT "([][0-9a-f:.]+)"
+#define FUNCTIONS "[A-Za-z0-9_.]+\\(\\)( in [A-Za-z0-9_.]+\\(\\))?"
+
+/* Like "cat 10, tee 11 -> gzip 12". Each name is taken alone, since it may have been cut short. */
+static char *redact_holders(struct redactor *redactor, const char *text)
+{
+	char *result = xstrdup("");
+
+	while (*text) {
+		const char *end = text;
+		AUTO_FREE char *name = NULL, *other = NULL;
+		size_t between;
+
+		while (*end && !(*end == ' ' && strspn(end + 1, "0123456789")))
+			end++;
+		name = format("%.*s", (int)(end - text), text);
+		other = redact_within(redactor, name);
+		between = strspn(end, " 0123456789");
+		between += strspn(end + between, ",-> ");
+		append(&result, "%s%.*s", other, (int)between, end);
+		text = end + between;
+	}
+	return result;
+}
+
+/* The first that fits counts. Each group that has a function is redacted, and the rest is kept. */
+static const struct shape {
+	const char *type, *column, *pattern;
+	redact_fn groups[MAX_GROUPS];
+} shapes[] = {
+	{ NULL, "type", "[a-z]+", { NULL } },
+	{ NULL, "stack", "[A-Za-z0-9_. ]*", { NULL } },
+	{ NULL,
+	  "name",
+	  "other [a-z]+( sockets)?|[a-z]+:\\[[0-9]+\\](, peer \\[[0-9]+\\])?",
+	  { NULL } },
+	{ RESOURCE_FILE, "name", "inode [0-9]+", { NULL } },
+	{ RESOURCE_FILE, "name", "(.*)", { redact_path } },
+	{ RESOURCE_PIPE, "name", "(.*)", { redact_path } },
+	{ RESOURCE_PIPE, "detail", "(.*)", { redact_holders } },
+	{ RESOURCE_CGROUP, "name", "(.*)", { redact_path } },
+	{ RESOURCE_DISK, "name", "(.*)", { redact_disk } },
+	{ RESOURCE_FUTEX, "name", "futex 0x[0-9a-f]+", { NULL } },
+	{ RESOURCE_FUTEX, "name", "futex (.*)\\+0x[0-9a-f]+ \\[[0-9a-f:]+\\]", { redact_path } },
+	{ RESOURCE_FUTEX, "detail", "(.*)", { redact_within } },
+	{ RESOURCE_SITE, "name", "an unnamed wait site|" FUNCTIONS, { NULL } },
+	{ RESOURCE_SITE, "name", FUNCTIONS " on (/.*)", { NULL, redact_path } },
+	{ RESOURCE_SITE, "name", "an unnamed wait site on (/.*)", { redact_path } },
+	{ RESOURCE_MOUNT,
+	  "name",
+	  "(/.*) \\([a-z0-9_]+(\\.[^,]*)?, (.*)\\)",
+	  { redact_path, redact_within, redact_mount_source } },
+	{ RESOURCE_MOUNT, "service", "(.*)", { redact_mount_source } },
+	{ RESOURCE_SOCKET,
+	  "name",
+	  "[a-z]+ " ENDPOINT "( [-<>]+ " ENDPOINT ")?",
+	  { redact_endpoint, NULL, redact_endpoint } },
+	{ RESOURCE_SOCKET,
+	  "name",
+	  "[a-z]+:\\[[0-9]+\\] (->|on) (.*), peer \\[[0-9]+\\]",
+	  { NULL, redact_endpoint } },
+	{ RESOURCE_SOCKET,
+	  "name",
+	  "([a-z]+:\\[[0-9]+\\]|other [a-z]+ sockets) (->|on) (.*)",
+	  { NULL, NULL, redact_endpoint } },
+	{ RESOURCE_SOCKET, "client", "unix:\\[[0-9]+\\]", { NULL } },
+	{ RESOURCE_SOCKET, "client", "(.*)", { redact_endpoint } },
+	{ RESOURCE_SOCKET, "service", "(.*)", { redact_endpoint } },
+	{ RESOURCE_ANON, "name", "(\\[[a-z_]+\\] |inotify )?fd [0-9]+", { NULL } },
+	{ RESOURCE_EPOLL, "name", "epoll fd [0-9]+", { NULL } },
+	{ RESOURCE_CPU, "name", "CPU [0-9]+", { NULL } },
+	{ RESOURCE_SEMAPHORE, "name", "semaphore set [0-9]+", { NULL } },
+	{ RESOURCE_MEMORY, "name", "[a-z -]+", { NULL } },
+	{ RESOURCE_SYSCALL, "name", "[a-z0-9_]+", { NULL } },
+};
+
+static bool fits(const struct shape *shape, const char *type, const char *column, const char *text,
+		 regmatch_t groups[MAX_GROUPS + 2])
+{
+	static regex_t compiled[ARRAY_SIZE(shapes)];
+	regex_t *pattern = &compiled[shape - shapes];
+
+	if (strcmp(shape->column, column) != 0 || (shape->type && strcmp(shape->type, type) != 0))
+		return false;
+	if (!pattern->re_nsub) {
+		AUTO_FREE char *whole = format("^(%s)$", shape->pattern);
+
+		regcomp(pattern, whole, REG_EXTENDED);
+	}
+	return !regexec(pattern, text, MAX_GROUPS + 2, groups, 0);
+}
+
+static char *redact_groups(struct redactor *redactor, const struct shape *shape, const char *text,
+			   const regmatch_t *groups)
+{
+	char *result = xstrdup("");
+	regoff_t done = 0;
+
+	for (int i = 0; i < MAX_GROUPS; i++) {
+		AUTO_FREE char *part = NULL, *other = NULL;
+
+		if (!shape->groups[i] || groups[i].rm_so < done)
+			continue;
+		part = format("%.*s", groups[i].rm_eo - groups[i].rm_so, text + groups[i].rm_so);
+		other = shape->groups[i](redactor, part);
+		append(&result, "%.*s%s", groups[i].rm_so - done, text + done, other);
+		done = groups[i].rm_eo;
+	}
+	append(&result, "%s", text + done);
+	return result;
+}
+
+char *redact_resource(struct redactor *redactor, const char *type, const char *column,
+		      const char *text)
+{
+	regmatch_t groups[MAX_GROUPS + 2];
+
+	for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes); shape++) {
+		if (fits(shape, type, column, text, groups))
+			return redact_groups(redactor, shape, text, groups + 2);
+	}
+	return redact_whole(redactor, text);
+}

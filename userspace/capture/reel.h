@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The file that the recorder is writing, and those before it that still have to be closed. */
+#ifndef SNAG_CAPTURE_REEL_H
+#define SNAG_CAPTURE_REEL_H
+
+#include "recorder.h"
+#include "store/writer.h"
+
+struct reel {
+	const struct record_options *options;
+	const struct backend_ops *sensor;
+	struct recording *recording;
+	struct writer *writer;
+	struct earlier_file *earlier;
+};
+
+/* Begins the first file, or the next. After a failure the present one stays. */
+int reel_advance(struct reel *reel);
+/* Closes the earlier files that no reader is holding up. Never waits. */
+int reel_settle(struct reel *reel);
+/* Closes all but the present recording, which becomes the caller's. */
+int reel_finish(struct reel *reel);
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "bundle/pseudonyms.h"
+#include "examination.h"
+#include "output.h"
+#include "watch/incidents.h"
+#include "watch_config.h"
+
+#define FRESH_NS (30 * NS_PER_S)
+#define WITHOUT_INCIDENT_S 3600
+
+struct job {
+	struct bundle_options options;
+	struct bundle_request request;
+	struct shelf shelf;
+	char *why_empty, *planned;
+};
+
+/* A mistaken target is an error, but a host on which nothing can record still has its facts. */
+static int record_afresh(const struct options *options, struct job *job)
+{
+	struct record_options wanted = options->record;
+	AUTO_FREE char *target = target_describe(&wanted.target);
+	AUTO_ARRAY int *pids = NULL;
+
+	if (target_find(&wanted.target, &pids))
+		return -1;
+	if (!wanted.duration_ns && wanted.target.form != TARGET_COMMAND)
+		wanted.duration_ns = FRESH_NS;
+	wanted.child_output = CHILD_TO_STDERR;
+	if (options->bundle.is_dry_run)
+		job->planned = format("a new recording of %s", target);
+	else if (shelf_put(&job->shelf, record(&wanted)))
+		job->why_empty = xstrdup(failure_cause());
+	return 0;
+}
+
+/* The last incident with its margins, or else the last hour. */
+static struct span default_span(const struct options *settings)
+{
+	struct incident *incidents = incidents_read(settings->watch.directory);
+	struct span span = { wall_s() - WITHOUT_INCIDENT_S, wall_s() };
+
+	if (incidents)
+		span = incident_surroundings(&arrlast(incidents),
+					     (double)settings->watch.margin_ns / NS_PER_S);
+	incidents_free(incidents);
+	return span;
+}
+
+static void take_from_watch(struct job *job, const struct options *settings)
+{
+	struct span span = default_span(settings);
+	AUTO_FREE char *from = utc_label(span.from_s), *to = utc_label(span.to_s);
+	struct date since = { from, DATE_ABSOLUTE, span.from_s };
+	struct date until = { to, DATE_ABSOLUTE, span.to_s };
+
+	if (!path_exists("%s", settings->watch.directory))
+		job->why_empty = xstrdup("no file or target is given, and snag watch has not run");
+	else if (shelf_add(&job->shelf, settings->watch.directory) ||
+		 shelf_select(&job->shelf, &since, &until))
+		job->why_empty = xstrdup(failure_cause());
+	else
+		say("taking what snag watch recorded from %s to %s; --since and --until choose",
+		    from, to);
+	if (job->why_empty)
+		shelf_close(&job->shelf);
+}
+
+static int gather(const struct options *options, struct job *job, struct options *settings)
+{
+	if (options->record.target.form)
+		return record_afresh(options, job);
+	if (options->operands) {
+		job->request.watch_directory = options->operands[0];
+		return open_named(options, &job->shelf);
+	}
+	if (read_watch_config(settings))
+		return -1;
+	job->request.watch_directory = settings->watch.directory;
+	if (names_recordings(options))
+		return open_named(options, &job->shelf);
+	take_from_watch(job, settings);
+	return 0;
+}
+
+static enum outcome make(const struct options *options)
+{
+	struct job job = { .options = options->bundle, .shelf = EMPTY_SHELF };
+	AUTO_FREE char *beside = format("%s.mapping.json", options->output_path ?: "");
+	struct options settings = { .watch = WATCH_DEFAULTS };
+	struct bundle_request *request = &job.request;
+	int err;
+
+	job.options.mapping_path = job.options.mapping_path ?: beside;
+	*request = (struct bundle_request){ .options = &job.options,
+					    .sensor = &options->record.backend,
+					    .shelf = &job.shelf };
+	err = job.options.redact && !(request->mapping = pseudonyms_read(job.options.mapping_path));
+	err = err || gather(options, &job, &settings);
+	if (job.why_empty)
+		say("%s; the bundle has only the host's facts", job.why_empty);
+	request->no_recording = job.why_empty;
+	request->planned = job.planned;
+	err = err || write_bundle(request);
+	json_decref(request->mapping);
+	shelf_close(&job.shelf);
+	options_free(&settings);
+	free(job.why_empty);
+	free(job.planned);
+	return err ? FAILED : DONE;
+}
+
+static enum outcome check_output(const struct options *options)
+{
+	const struct bundle_options *bundle = &options->bundle;
+	bool is_stdout = options->output_path && !strcmp(options->output_path, "-");
+
+	if (!options->output_path)
+		return misuse(&bundle_command, "no output is given with -o FILE.tar.gz");
+	if (is_stdout && isatty(STDOUT_FILENO))
+		return misuse(&bundle_command, "a bundle is not written to a terminal");
+	if (is_stdout && bundle->redact && !bundle->mapping_path)
+		return misuse(&bundle_command, "with -o -, --redact needs --mapping FILE");
+	if (bundle->mapping_path && !strcmp(bundle->mapping_path, options->output_path))
+		return misuse(&bundle_command, "--mapping and -o name one file");
+	return DONE;
+}
+
+static enum outcome run(const struct options *options)
+{
+	if (names_recordings(options) && options->record.target.form)
+		return misuse(&bundle_command, "both a target and recordings are given");
+	if (options->bundle.mapping_path && !options->bundle.redact)
+		return misuse(&bundle_command, "--mapping needs --redact");
+	if (options->bundle.is_dry_run)
+		return make(options);
+	return check_output(options) ?: with_private_output(options, make);
+}
+
+const struct command bundle_command = {
+	.name = "bundle",
+	.purpose = "Pack recordings, their diagnosis and the host's facts for a support case",
+	.usage = "bundle [--since WHEN] [--until WHEN] [FILE...] -o FILE.tar.gz\n"
+		 "bundle [-d TIME] -o FILE.tar.gz TARGET",
+	.examples = "sudo snag bundle --redact --case 04123456 -o case.tar.gz\n"
+		    "sudo snag bundle --since 02:45 --until 03:30 --dry-run\n"
+		    "sudo snag bundle --unit mariadb -d 1m -o case.tar.gz",
+	.flags = FLAGS_RECORD | FLAGS_SENSOR | FLAGS_SPAN | FLAGS_OUTPUT | FLAGS_BUNDLE,
+	.run = run,
+};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The rows that `csv` and `ndjson` write. */
+#ifndef SNAG_EXPORT_ROWS_H
+#define SNAG_EXPORT_ROWS_H
+
+#include "analysis/diagnosis.h"
+#include "store/recording.h"
+
+/* NULL on failure. `with_host` adds what sets a row apart from those of other recordings. */
+sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view, bool with_host);
+/* A row for each finding, with the host and target of `recording`. */
+int with_finding_rows(const struct diagnosis *diagnosis, const struct recording *recording,
+		      int (*print)(sqlite3_stmt *rows));
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dates.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+
+/* Gives what follows it, or NULL. */
+static const char *read_clock(const char *text, double *s)
+{
+	struct tm clock = { 0 };
+	const char *end = strptime(text, "%H:%M:%S", &clock) ?: strptime(text, "%H:%M", &clock);
+
+	*s = clock.tm_hour * 3600 + clock.tm_min * 60 + clock.tm_sec;
+	return end && *end == '.' ? end + 1 + strspn(end + 1, "0123456789") : end;
+}
+
+static bool read_calendar(const char *text, struct date *date)
+{
+	struct tm day = { 0 }, zone = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%d", &day);
+	int day_of_month = day.tm_mday;
+	double clock_s = 0;
+
+	if (rest && (*rest == 'T' || *rest == ' '))
+		rest = read_clock(rest + 1, &clock_s);
+	if (!rest)
+		return false;
+	date->form = *rest ? DATE_ABSOLUTE : DATE_LOCAL;
+	if (*rest && strcmp(rest, " UTC") != 0 && (!(rest = strptime(rest, " %z", &zone)) || *rest))
+		return false;
+	date->s = (double)(timegm(&day) - zone.tm_gmtoff) + clock_s;
+	return day.tm_mday == day_of_month;
+}
+
+static bool read_age(const char *text, struct date *date)
+{
+	size_t length = strlen(text) - (ends_with(text, " ago") ? strlen(" ago") : 0);
+	AUTO_FREE char *age = format("%.*s", (int)length, text);
+	int64_t ns = 0;
+
+	/* A bare number could as well be an hour, a year or an epoch. */
+	if (strcmp(text, "now") != 0 &&
+	    (!strpbrk(age, "smhd") || parse_duration(age + (*age == '-'), &ns)))
+		return false;
+	date->s = (double)(wall_ns() - ns) / NS_PER_S;
+	return true;
+}
+
+int parse_date(const char *text, struct date *date)
+{
+	const char *rest;
+	char *end;
+
+	*date = (struct date){ .text = text };
+	if (*text == '@') {
+		date->s = strtod(text + 1, &end);
+		if (end > text + 1 && !*end && isfinite(date->s))
+			return 0;
+	} else if ((rest = read_clock(text, &date->s)) && !*rest) {
+		date->form = DATE_TIME_OF_DAY;
+		return 0;
+	} else if (read_age(text, date) || read_calendar(text, date)) {
+		return 0;
+	}
+	fail("'%s' is not a time", text);
+	return remedy(
+		"write it like 03:00, '2026-03-02 03:00', 2026-03-02T02:00:00Z, or 2h for two hours ago");
+}
+
+static double resolve(const struct date *date, double not_after_s, long utc_offset_s)
+{
+	double s = date->s - (date->form == DATE_ABSOLUTE ? 0 : (double)utc_offset_s);
+
+	return date->form == DATE_TIME_OF_DAY ? s + DAY_S * floor((not_after_s - s) / DAY_S) : s;
+}
+
+void resolve_dates(const struct date *since, const struct date *until, double newest_s,
+		   long utc_offset_s, struct span *span)
+{
+	if (since->text)
+		span->from_s = resolve(since, newest_s, utc_offset_s);
+	if (until->text)
+		span->to_s = resolve(until,
+				     since->text ? span->from_s + DAY_S : newest_s + DAY_S / 2,
+				     utc_offset_s);
+}

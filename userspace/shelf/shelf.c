@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "shelf.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "unpack.h"
+
+int shelf_put(struct shelf *shelf, struct recording *recording)
+{
+	if (!recording)
+		return -1;
+	arrput(shelf->recordings, recording);
+	return 0;
+}
+
+/* A month of incidents has more files than the usual soft limit. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static int add_directory(struct shelf *shelf, const char *directory)
+{
+	AUTO_TEXTS char **paths = list_files(directory, ".snag");
+	ptrdiff_t before = arrlen(shelf->recordings);
+
+	if (access(directory, R_OK | X_OK)) {
+		fail("cannot read %s: %s", directory, strerror(errno));
+		return remedy("run snag with sudo");
+	}
+	/* One may have been deleted meanwhile, or be only just begun. */
+	arr_each(path, paths) {
+		struct stat facts;
+
+		if (shelf_put(shelf, recording_open(*path)) && !stat(*path, &facts) &&
+		    facts.st_size)
+			say("%s; it is left out", failure_cause());
+	}
+	if (arrlen(shelf->recordings) > before)
+		return 0;
+	fail("%s is not a snag recording, and holds none", directory);
+	return remedy("'snag watch' keeps them there while it runs");
+}
+
+int shelf_add(struct shelf *shelf, const char *path)
+{
+	struct stat facts;
+	bool is_directory = !stat(path, &facts) && S_ISDIR(facts.st_mode);
+
+	if (!is_directory && !is_bundle(path))
+		return shelf_put(shelf, recording_open(path));
+	allow_many_files();
+	shelf->is_history = true;
+	return is_directory ? add_directory(shelf, path) :
+			      unpack_bundle(path, &shelf->recordings, &shelf->span);
+}
+
+static int fail_outside(const struct span *whole)
+{
+	AUTO_FREE char *from = utc_label(whole->from_s), *to = utc_label(whole->to_s);
+
+	fail("nothing was recorded between those times");
+	if (whole->from_s > whole->to_s)
+		return remedy("the recordings are empty");
+	return remedy("the recordings go from %s to %s", from, to);
+}
+
+int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until)
+{
+	struct span whole = { INFINITY, -INFINITY }, span;
+	AUTO_FREE char *offset = NULL;
+
+	if (!since->text && !until->text)
+		return 0;
+	arr_each(recording, shelf->recordings) {
+		if (!recording_span(*recording, &span))
+			continue;
+		if (span.to_s > whole.to_s) {
+			free(offset);
+			offset = recording_fact(*recording, "utc_offset_s");
+		}
+		whole = (struct span){ fmin(whole.from_s, span.from_s),
+				       fmax(whole.to_s, span.to_s) };
+	}
+	resolve_dates(since, until, whole.to_s, strtol(offset ?: "", NULL, 10), &shelf->span);
+	if (shelf->span.from_s >= shelf->span.to_s) {
+		fail("--since is not before --until");
+		return remedy("put the earlier time first");
+	}
+	for (ptrdiff_t i = arrlen(shelf->recordings); i--;) {
+		if (recording_span(shelf->recordings[i], &span) && span.to_s > shelf->span.from_s &&
+		    span.from_s < shelf->span.to_s)
+			continue;
+		recording_close(shelf->recordings[i]);
+		arrdel(shelf->recordings, i);
+	}
+	return arrlen(shelf->recordings) ? 0 : fail_outside(&whole);
+}
+
+struct origin {
+	char *host, *boot;
+	struct span span;
+};
+
+static bool is_of_earlier_boot(const struct origin *origins, const struct origin *one)
+{
+	const struct origin *newest = one;
+
+	arr_each(other, origins) {
+		if (other->span.to_s > newest->span.to_s && !strcmp(other->host, one->host))
+			newest = other;
+	}
+	return strcmp(newest->boot, one->boot) != 0;
+}
+
+/* An array. */
+static struct recording **of_last_boots(const struct shelf *shelf)
+{
+	AUTO_ARRAY struct origin *origins = NULL;
+	struct recording **chosen = NULL;
+	double left_out_s = 0;
+
+	arr_each(recording, shelf->recordings) {
+		struct origin origin = {
+			.host = recording_fact(*recording, "hostname") ?: xstrdup(""),
+			.boot = recording_fact(*recording, "boot_id") ?: xstrdup("")
+		};
+
+		recording_span(*recording, &origin.span);
+		arrput(origins, origin);
+	}
+	arr_each(origin, origins) {
+		if (shelf->is_history && is_of_earlier_boot(origins, origin))
+			left_out_s = fmax(left_out_s, origin->span.to_s);
+		else
+			arrput(chosen, shelf->recordings[origin - origins]);
+	}
+	if (left_out_s) {
+		AUTO_FREE char *end = utc_label(left_out_s);
+
+		say("the host was restarted, and only its last boot is read; --until %s reads the one before",
+		    end);
+	}
+	arr_each(origin, origins) {
+		free(origin->host);
+		free(origin->boot);
+	}
+	return chosen;
+}
+
+int shelf_load(const struct shelf *shelf, struct model *model)
+{
+	AUTO_ARRAY struct recording **chosen = of_last_boots(shelf);
+	int err = model_load(model, chosen, arrlenu(chosen), shelf->span);
+
+	arr_each(recording, shelf->recordings)
+		recording_let_go(*recording);
+	return err;
+}
+
+int shelf_close(struct shelf *shelf)
+{
+	int err = 0;
+
+	arr_each(recording, shelf->recordings)
+		err |= recording_close(*recording);
+	arrfree(shelf->recordings);
+	return err;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recordings that a command reads: files, the directory of `snag watch`, and bundles. */
+#ifndef SNAG_SHELF_SHELF_H
+#define SNAG_SHELF_SHELF_H
+
+#include "dates.h"
+#include "model/loader.h"
+
+struct shelf {
+	struct recording **recordings; /* an array */
+	struct span span; /* of them, that is wanted */
+	bool is_history; /* they were not picked by hand, and so may be of several boots */
+};
+
+#define EMPTY_SHELF              \
+	{                        \
+		.span = ALL_TIME \
+	}
+
+/* Takes over a recording. Fails for NULL. */
+int shelf_put(struct shelf *shelf, struct recording *recording);
+/* A file in a directory that does not open is left out, with a warning. */
+int shelf_add(struct shelf *shelf, const char *path);
+/* Closes the recordings that lie outside the times. Fails if that is all of them. */
+int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until);
+/* Of a history, only each host's last boot. Free the model either way. */
+int shelf_load(const struct shelf *shelf, struct model *model);
+int shelf_close(struct shelf *shelf);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reading a bundle, which may come from anyone. No member's name ever becomes a path:
+ * recordings go to files that have no name, and the rest is only checked.
+ */
+#ifndef SNAG_SHELF_UNPACK_H
+#define SNAG_SHELF_UNPACK_H
+
+#include "store/recording.h"
+
+#define BUNDLE_FORMAT 1
+#define BUNDLE_MANIFEST "manifest.json"
+#define BUNDLE_MAX_MEMBERS 4096
+#define BUNDLE_MAX_BYTES (32LL << 30)
+
+/* Whether it is a regular file that begins as one does. */
+bool is_bundle(const char *path);
+/* Adds to the array, and narrows the span to the one for which the bundle was made. */
+int unpack_bundle(const char *path, struct recording ***recordings, struct span *span);
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "checkup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/files.h"
+
+#define LOWEST_PRIORITY 19
+
+/* In the directory itself, which is known to be writable. Linux 3.10 has no memfd. */
+static int nameless_file(const char *directory)
+{
+	AUTO_FREE char *path = format("%s/.checkup.XXXXXX", directory);
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+static void clear(struct checkup *checkup)
+{
+	cleanup_fd(&checkup->fds[0]);
+	cleanup_fd(&checkup->fds[1]);
+	checkup->pid = 0;
+}
+
+/* /proc/self/exe is this very program, also after an upgrade has replaced its file. */
+int checkup_start(struct checkup *checkup, const char *directory, double since_s)
+{
+	AUTO_FREE char *since = format("--since=@%.3f", since_s);
+	AUTO_FREE char *path = format("%s%s", *directory == '/' ? "" : "./", directory);
+	char *const argv[] = { "snag", "diagnose", "--json", since, path, NULL };
+	posix_spawn_file_actions_t actions;
+	int error = 0;
+
+	posix_spawn_file_actions_init(&actions);
+	for (int i = 0; i < 2; i++) {
+		checkup->fds[i] = nameless_file(directory);
+		error = checkup->fds[i] < 0 ? errno : error;
+		posix_spawn_file_actions_adddup2(&actions, checkup->fds[i], STDOUT_FILENO + i);
+	}
+	error = error ?:
+			posix_spawn(&checkup->pid, "/proc/self/exe", &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	if (error) {
+		clear(checkup);
+		return fail("%s", strerror(error));
+	}
+	setpriority(PRIO_PROCESS, checkup->pid, LOWEST_PRIORITY);
+	return 0;
+}
+
+bool checkup_finish(struct checkup *checkup, json_t **verdict)
+{
+	AUTO_FREE char *output = NULL, *said = NULL;
+	int status = 0;
+
+	if (!waitpid(checkup->pid, &status, WNOHANG))
+		return false;
+	lseek(checkup->fds[0], 0, SEEK_SET);
+	lseek(checkup->fds[1], 0, SEEK_SET);
+	output = read_fd(checkup->fds[0]);
+	said = read_fd(checkup->fds[1]);
+	*verdict = status ? NULL : json_loads(output ?: "", 0, NULL);
+	if (!*verdict)
+		fail("%s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : said ?: "");
+	clear(checkup);
+	return true;
+}
+
+void checkup_abandon(struct checkup *checkup)
+{
+	if (!checkup->pid)
+		return;
+	kill(checkup->pid, SIGKILL);
+	waitpid(checkup->pid, NULL, 0);
+	clear(checkup);
+}

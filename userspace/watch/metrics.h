@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A file for node_exporter's textfile collector. No name from a recording becomes a label. */
+#ifndef SNAG_WATCH_METRICS_H
+#define SNAG_WATCH_METRICS_H
+
+#include "incidents.h"
+
+#define METRIC_CAUSES 13
+
+struct metrics {
+	char *target, *sensor;
+	int64_t incidents[METRIC_CAUSES]; /* since this process began */
+	int64_t used_bytes, max_bytes;
+	double recorded_s, diagnosed_s; /* when it last did */
+	bool is_module_held_back;
+};
+
+void metrics_count(struct metrics *metrics, const struct incident *incident);
+int metrics_write(const char *path, const struct metrics *metrics,
+		  const struct incident *incidents);
+
+#endif

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "vault.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#define OWN_NAMES "watch-[0-9]*T[0-9]*Z.snag*"
+#define FILES_PER_CAP 8
+/* Those that a power cut may have caught: the kernel writes within half a minute. */
+#define UNSYNCED_S 120
+
+struct vault_file {
+	char *path;
+	struct span span;
+	int64_t size_bytes;
+	bool is_kept; /* for an incident */
+};
+
+static int lock_directory(struct vault *vault)
+{
+	const char *path = vault->options->directory;
+	struct stat facts;
+
+	if (!mkdir(path, 0700) || errno == EEXIST)
+		vault->lock_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (vault->lock_fd < 0 || fstat(vault->lock_fd, &facts) || access(path, W_OK)) {
+		fail("cannot keep recordings in %s: %s", path, strerror(errno));
+		return remedy("run snag with sudo, or name another directory with --dir");
+	}
+	if (facts.st_uid != geteuid() || (facts.st_mode & S_IWOTH)) {
+		fail("%s belongs to another user, or anyone may write there", path);
+		return remedy("name a directory of its own with --dir");
+	}
+	if (!flock(vault->lock_fd, LOCK_EX | LOCK_NB))
+		return 0;
+	fail("another snag watch is using %s", path);
+	return remedy("stop that, or name another directory with --dir");
+}
+
+/* Opening a file undoes a commit that was cut off. */
+static void adopt(struct vault *vault, const char *path, bool is_recent)
+{
+	struct recording *recording = recording_open(path);
+	struct vault_file file = { .path = xstrdup(path) };
+	struct stat facts = { 0 };
+
+	stat(path, &facts);
+	if (!recording || !recording_span(recording, &file.span))
+		file.span = (struct span){ (double)facts.st_mtime, (double)facts.st_mtime };
+	if (recording && is_recent && !recording_is_sound(recording)) {
+		append(&file.path, ".damaged");
+		say("%s is damaged, and is set aside as %s", path, file.path);
+		rename(path, file.path);
+	}
+	recording_close(recording);
+	arrput(vault->files, file);
+}
+
+static char **list_own(const char *directory)
+{
+	char **paths = list_files(directory, "");
+
+	for (ptrdiff_t i = arrlen(paths); i--;) {
+		if (fnmatch(OWN_NAMES, basename(paths[i]), 0) || ends_with(paths[i], "-journal")) {
+			free(paths[i]);
+			arrdel(paths, i);
+		}
+	}
+	return paths;
+}
+
+int vault_open(struct vault *vault, const struct watch_options *options)
+{
+	AUTO_TEXTS char **paths = NULL;
+	struct stat newest = { 0 }, facts;
+
+	*vault = (struct vault){ .options = options, .lock_fd = -1 };
+	if (lock_directory(vault))
+		return -1;
+	paths = list_own(options->directory);
+	if (arrlen(paths))
+		stat(arrlast(paths), &newest);
+	arr_each(path, paths) {
+		if (!stat(*path, &facts))
+			adopt(vault, *path,
+			      facts.st_mtime > newest.st_mtime - UNSYNCED_S &&
+				      ends_with(*path, ".snag"));
+	}
+	return 0;
+}
+
+struct recording *vault_create(struct vault *vault)
+{
+	struct vault_file file = { .span = { wall_s(), INFINITY } };
+	int64_t ms = wall_ns() / NS_PER_MS;
+	char stamp[32] = "";
+	struct tm when;
+
+	if (arrlen(vault->files) && isinf(arrlast(vault->files).span.to_s))
+		arrlast(vault->files).span.to_s = file.span.from_s;
+	/* The clock may have been set back. */
+	do {
+		time_t whole = ms / 1000;
+
+		strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&whole, &when));
+		free(file.path);
+		file.path = format("%s/watch-%s.%03dZ.snag", vault->options->directory, stamp,
+				   (int)(ms++ % 1000));
+	} while (path_exists("%s", file.path));
+	arrput(vault->files, file);
+	return recording_create(file.path, false);
+}
+
+bool vault_file_is_full(const struct vault *vault, int64_t size_bytes)
+{
+	return size_bytes >= vault->options->max_bytes / FILES_PER_CAP;
+}
+
+static void weigh(const struct vault *vault, struct vault_file *file,
+		  const struct incident *incidents)
+{
+	struct stat facts = { 0 };
+
+	stat(file->path, &facts);
+	file->size_bytes = MAX(facts.st_size, facts.st_blocks * DEV_BSIZE);
+	file->is_kept = false;
+	arr_each(incident, incidents) {
+		struct span around = incident_surroundings(
+			incident, (double)vault->options->margin_ns / NS_PER_S);
+
+		file->is_kept |= file->span.from_s < around.to_s && file->span.to_s > around.from_s;
+	}
+}
+
+static void delete_file(struct vault *vault, struct vault_file *file)
+{
+	AUTO_FREE char *journal = format("%s-journal", file->path);
+
+	if (unlink(file->path) && errno != ENOENT)
+		say("cannot delete %s: %s", file->path, strerror(errno));
+	unlink(journal);
+	vault->used_bytes -= file->size_bytes;
+	free(file->path);
+	arrdel(vault->files, file - vault->files);
+}
+
+/* Incidents may have half of the room, so that there is always a recent past to compare with. */
+static struct vault_file *least_needed(const struct vault *vault, int64_t room_bytes)
+{
+	struct vault_file *oldest[2] = { NULL, NULL };
+	int64_t kept_bytes = 0;
+
+	arr_each(file, vault->files) {
+		if (isinf(file->span.to_s))
+			continue;
+		oldest[file->is_kept] = oldest[file->is_kept] ?: file;
+		kept_bytes += file->is_kept ? file->size_bytes : 0;
+	}
+	return kept_bytes > room_bytes / 2 || !oldest[false] ? oldest[true] : oldest[false];
+}
+
+void vault_prune(struct vault *vault, const struct incident *incidents)
+{
+	const struct watch_options *options = vault->options;
+	/* The rest is for the present file, its last interval and its journal. */
+	int64_t room_bytes = options->max_bytes / FILES_PER_CAP * (FILES_PER_CAP - 2),
+		open_bytes = 0;
+	/* An incident is found only after its beginning, by when what led up to it must still be there. */
+	int64_t age_ns = MAX(options->max_age_ns, options->margin_ns + 2 * options->every_ns);
+	struct vault_file *file;
+
+	vault->used_bytes = 0;
+	for (ptrdiff_t i = arrlen(vault->files); i--;) {
+		file = &vault->files[i];
+		weigh(vault, file, incidents);
+		vault->used_bytes += file->size_bytes;
+		open_bytes += isinf(file->span.to_s) ? file->size_bytes : 0;
+		if ((!file->size_bytes && !isinf(file->span.to_s)) ||
+		    (!file->is_kept && file->span.to_s < wall_s() - (double)age_ns / NS_PER_S))
+			delete_file(vault, file);
+	}
+	while (vault->used_bytes - open_bytes > room_bytes &&
+	       (file = least_needed(vault, room_bytes)))
+		delete_file(vault, file);
+}
+
+void vault_close(struct vault *vault)
+{
+	arr_each(file, vault->files)
+		free(file->path);
+	arrfree(vault->files);
+	cleanup_fd(&vault->lock_fd);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "watch.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/console.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "capture/crash_guard.h"
+#include "checkup.h"
+#include "metrics.h"
+#include "vault.h"
+
+#define CRASH_GUARD "module-in-use"
+/* As often as Prometheus usually scrapes. */
+#define METRICS_EVERY_NS (15 * NS_PER_S)
+/* A diagnosis that takes this many of its periods is stuck. */
+#define CHECKUP_PATIENCE 10
+#define LEAST_PATIENCE_NS NS_PER_MINUTE
+
+struct watcher {
+	const struct watch_options *options;
+	struct vault vault;
+	struct incident *incidents;
+	struct checkup checkup;
+	struct metrics metrics;
+	int64_t file_began_ns, checkup_began_ns, metrics_due_ns;
+	char *last_trouble;
+};
+
+/* Nothing beside the recording is worth stopping for, nor a line every minute. */
+static void complain(struct watcher *watcher, const char *lead)
+{
+	char *trouble = format("%s%s", lead, failure_cause());
+
+	if (!watcher->last_trouble || strcmp(trouble, watcher->last_trouble) != 0)
+		say("%s", trouble);
+	free(watcher->last_trouble);
+	watcher->last_trouble = trouble;
+}
+
+static void prune(struct watcher *watcher)
+{
+	incidents_expire(&watcher->incidents,
+			 wall_s() - (double)watcher->options->incident_age_ns / NS_PER_S);
+	vault_prune(&watcher->vault, watcher->incidents);
+}
+
+static struct recording *create_file(void *context)
+{
+	struct watcher *watcher = context;
+	struct recording *recording = vault_create(&watcher->vault);
+
+	watcher->file_began_ns = monotonic_ns();
+	prune(watcher);
+	return recording;
+}
+
+/* The slack is for an interval that ends a moment early. */
+static bool is_file_due(void *context, struct recording *recording)
+{
+	const struct watcher *watcher = context;
+
+	return monotonic_ns() - watcher->file_began_ns >= watcher->options->rotate_ns / 100 * 99 ||
+	       vault_file_is_full(&watcher->vault, recording_size_bytes(recording));
+}
+
+static void note_findings(struct watcher *watcher, const json_t *findings)
+{
+	json_t *finding;
+	size_t i;
+
+	json_array_foreach(findings, i, finding) {
+		const struct incident *incident;
+		AUTO_FREE char *from = NULL;
+
+		if (!incidents_note(&watcher->incidents, finding))
+			continue;
+		incident = &arrlast(watcher->incidents);
+		from = utc_label(incident->span.from_s);
+		say("incident at %s: %s: %s", from, incident->cause, incident->summary);
+		metrics_count(&watcher->metrics, incident);
+	}
+}
+
+static void collect_checkup(struct watcher *watcher)
+{
+	json_t *verdict;
+
+	if (!watcher->checkup.pid || !checkup_finish(&watcher->checkup, &verdict))
+		return;
+	if (!verdict) {
+		complain(watcher, "cannot diagnose: ");
+		return;
+	}
+	note_findings(watcher, json_object_get(verdict, "findings"));
+	note_findings(watcher, json_object_get(verdict, "unexplained"));
+	json_decref(verdict);
+	prune(watcher);
+	if (watcher->incidents && incidents_write(watcher->options->directory, watcher->incidents))
+		complain(watcher, "");
+	watcher->metrics.diagnosed_s = wall_s();
+	watcher->metrics_due_ns = 0;
+}
+
+static void start_checkup(struct watcher *watcher)
+{
+	const struct watch_options *options = watcher->options;
+	int64_t age_ns = monotonic_ns() - watcher->checkup_began_ns;
+
+	if (watcher->checkup.pid &&
+	    age_ns > MAX(CHECKUP_PATIENCE * options->every_ns, LEAST_PATIENCE_NS)) {
+		checkup_abandon(&watcher->checkup);
+		fail("it takes too long; try a shorter history");
+		complain(watcher, "cannot diagnose: ");
+	}
+	if (watcher->checkup.pid || age_ns < options->every_ns / 100 * 99)
+		return;
+	watcher->checkup_began_ns = monotonic_ns();
+	if (checkup_start(&watcher->checkup, options->directory,
+			  wall_s() - (double)options->history_ns / NS_PER_S))
+		complain(watcher, "cannot diagnose: ");
+}
+
+static void publish(struct watcher *watcher)
+{
+	const struct watch_options *options = watcher->options;
+
+	if (!options->metrics_path || !watcher->metrics.sensor)
+		return;
+	watcher->metrics_due_ns = monotonic_ns() + METRICS_EVERY_NS;
+	watcher->metrics.used_bytes = watcher->vault.used_bytes;
+	if (metrics_write(options->metrics_path, &watcher->metrics, watcher->incidents))
+		complain(watcher, "");
+}
+
+static int look_on(void *context, struct recording *recording, bool has_closed)
+{
+	struct watcher *watcher = context;
+
+	collect_checkup(watcher);
+	if (has_closed) {
+		watcher->metrics.sensor = watcher->metrics.sensor ?:
+						  recording_fact(recording, "backend");
+		watcher->metrics.recorded_s = wall_s();
+		start_checkup(watcher);
+	}
+	if (monotonic_ns() >= watcher->metrics_due_ns)
+		publish(watcher);
+	return 0;
+}
+
+static int run(struct watcher *watcher, struct record_options *options)
+{
+	static const struct rotation rotation = { create_file, is_file_due };
+	AUTO_FREE char *guard = format("%s/" CRASH_GUARD, watcher->options->directory);
+	struct recording *last;
+
+	options->backend.crash_guard = guard;
+	options->rotation = &rotation;
+	options->onlooker = look_on;
+	options->onlooker_context = watcher;
+	options->is_last = true;
+	watcher->metrics.is_module_held_back = crash_guard_has_tripped(guard);
+	prune(watcher);
+	last = record(options);
+	options->backend.crash_guard = NULL;
+	checkup_abandon(&watcher->checkup);
+	return last ? recording_close(last) : -1;
+}
+
+int watch(const struct watch_options *options, struct record_options *recording)
+{
+	struct watcher watcher = { .options = options,
+				   .checkup_began_ns = monotonic_ns(),
+				   .metrics = { .target = target_describe(&recording->target),
+						.max_bytes = options->max_bytes,
+						.diagnosed_s = wall_s() } };
+	int err = vault_open(&watcher.vault, options);
+
+	if (!err) {
+		watcher.incidents = incidents_read(options->directory);
+		err = run(&watcher, recording);
+	}
+	vault_close(&watcher.vault);
+	incidents_free(watcher.incidents);
+	free(watcher.metrics.target);
+	free(watcher.metrics.sensor);
+	free(watcher.last_trouble);
+	return err;
+}
