@@ -126,6 +126,7 @@ class ClickHouse(Watching):
                 "export", path, "--format", "ndjson", "--with-host", "--view", view).stdout)
         self.assertEqual(int(self.query(f"SELECT sum(wait_ns) FROM snag.waits WHERE host = '{host}'")),
                          value(path, "SELECT sum(wait_ns) FROM waits"))
+        return round(value(path, "SELECT total(runqueue_ns) / sum(run_ns) FROM thread_states"), 2)
 
     @measured
     def test_the_examples_answer_over_several_hosts(self):
@@ -133,10 +134,11 @@ class ClickHouse(Watching):
         self.start_server()
         for statement in statements("clickhouse-schema.sql"):
             self.query(statement)
-        for host in (("db1", "mariadb-disk-neighbour", 1), ("db2", "mariadb-disk-neighbour", 3),
-                     ("db3", "mariadb-steady", 1), ("pg1", "postgresql-slow-wal", 1),
-                     ("cache1", "redis-cpu-neighbour", 1)):
-            self.load(*host)
+        ratios = {host: self.load(host, *more) for host, *more in (
+            ("db1", "mariadb-disk-neighbour", 1), ("db2", "mariadb-disk-neighbour", 3),
+            ("db3", "mariadb-steady", 1), ("pg1", "postgresql-slow-wal", 1),
+            ("cache1", "redis-cpu-neighbour", 1))}
+        del ratios["db2"]
         disk, culprits, queued, blocked, movers = (
             [json.loads(line) for line in self.query(f"{text} FORMAT JSONEachRow").splitlines()]
             for text in statements("clickhouse-queries.sql"))
@@ -144,7 +146,7 @@ class ClickHouse(Watching):
             raise Disturbed("midnight has passed")
         self.assertEqual([(row["host"], row["culprit"]) for row in disk], [("db1", "neighbour")])
         self.assertEqual((culprits[0]["culprit"], culprits[0]["hosts"]), ("neighbour", "2"))
-        self.assertEqual(queued[0]["host"], "cache1")
+        self.assertEqual({row["host"]: row["queued_per_run"] for row in queued}, ratios)
         self.assertEqual({row["host"] for row in blocked[:2]} - {"db1", "pg1"}, set())
         self.assertIn(("db1", "neighbour"), [(row["host"], row["comm"]) for row in movers[:3]])
 
