@@ -22,11 +22,12 @@ BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
 	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
 LIBS := -l:libbpf.a -lelf -lsqlite3 -ljansson -linih -lcsv -lunistring -lncursesw \
-	-ltinfo -l:libarchive.a -lmd -lz -lm -pthread
+	-ltinfo -l:libarchive.a -l:libcapstone.a -l:libgsl.a -l:libgslcblas.a \
+	-lmd -lz -lm -pthread
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-ASSETS := $(addprefix $(BUILD)/,snag.bpf.o system_calls.txt terminals.txt page.css page.js) \
+ASSETS := $(addprefix $(BUILD)/,snag.bpf.o gpu_helper system_calls.txt terminals.txt page.css page.js) \
 	$(wildcard userspace/*/*.sql) $(wildcard userspace/*/*.txt) userspace/report/page.html
 
 .PHONY: all kmod install uninstall clean
@@ -50,6 +51,12 @@ $(BUILD)/snag.bpf.o: bpf/snag.bpf.c $(wildcard bpf/*.h sensor/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -c -o $@ $<
 	llvm-strip -g $@
+
+# Without the start-up files, which would tie it to this C library's version.
+$(BUILD)/gpu_helper: userspace/gpu/helper/main.c userspace/gpu/reading.h userspace/store/words.h
+	@mkdir -p $(@D)
+	$(CC) $(SNAG_CFLAGS) -O2 -s -nostartfiles -fno-stack-protector -U_FORTIFY_SOURCE -o $@ $< \
+		-Wl,--no-as-needed -l:libdl.so.2
 
 # Lines like "64 0 read", from the C library's headers. Only x86's have the 32-bit numbers too.
 list_calls = $(CC) -dM -E -include $2 - </dev/null | \

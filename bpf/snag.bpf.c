@@ -201,6 +201,19 @@ int on_sys_exit_by_perf(__u64 *fields)
 	return 1;
 }
 
+/* Loaded only on request too. */
+SEC("uprobe")
+int on_function(void *regs)
+{
+	__u64 place[2] = { env_current_ids() >> 32 }, *point;
+
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_attach_cookie))
+		return sensor_function(ENV, bpf_get_attach_cookie(regs));
+	place[1] = user_register(SNAG_REGS_PC_OFFSET);
+	point = bpf_map_lookup_elem(&points, place);
+	return point ? sensor_function(ENV, *point) : 0;
+}
+
 SEC("iter/task")
 int enrol(struct bpf_iter__task *ctx)
 {

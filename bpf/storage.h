@@ -44,6 +44,9 @@ ARRAY_MAP(asked_address, __u64, 1);
 /* The loader gives these their sizes if it attaches to system calls. */
 ALIGNED_ARRAY_MAP(call_books, struct snag_call_book, 1);
 ARRAY_MAP(open_exchanges, struct snag_exchange, 1);
+/* Likewise if it probes functions. */
+ARRAY_MAP(function_book_numbers, __u32, 1);
+ALIGNED_ARRAY_MAP(function_books, struct snag_function_book, 1);
 
 /*
  * BPF on 5.10 has no compare-and-swap, so inserting a tid here is what claims
@@ -60,12 +63,24 @@ struct {
 	__type(value, __u32);
 } wanted SEC(".maps");
 
-/* The loader fills it. */
+#define STACK_MAP(name, count)                    \
+	struct {                                  \
+		__uint(type, BPF_MAP_TYPE_STACK); \
+		__uint(max_entries, count);       \
+		__type(value, __u32);             \
+	} name SEC(".maps")
+
+/* The loader fills these. */
+STACK_MAP(free_slots, SNAG_MAX_THREADS);
+STACK_MAP(free_function_books, SNAG_FUNCTION_BOOKS);
+
+/* Before Linux 5.15 a probe has no cookie, so its point is found by process and address. */
 struct {
-	__uint(type, BPF_MAP_TYPE_STACK);
-	__uint(max_entries, SNAG_MAX_THREADS);
-	__type(value, __u32);
-} free_slots SEC(".maps");
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, 2 * sizeof(__u64));
+	__uint(value_size, sizeof(__u64));
+} points SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -132,6 +147,16 @@ SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 	return array_at(&open_exchanges, cell);
 }
 
+SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)
+{
+	return array_at(&function_book_numbers, slot);
+}
+
+SENSOR_FN struct snag_function_book *env_function_book(snag_env env, __u32 index)
+{
+	return array_at(&function_books, index);
+}
+
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
 {
 	return !bpf_map_update_elem(&claims, &tid, &tid, BPF_NOEXIST);
@@ -150,6 +175,16 @@ SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
 SENSOR_FN void env_return_slot(snag_env env, __u32 index)
 {
 	bpf_map_push_elem(&free_slots, &index, 0);
+}
+
+SENSOR_FN bool env_take_function_book(snag_env env, __u32 *index)
+{
+	return !bpf_map_pop_elem(&free_function_books, index);
+}
+
+SENSOR_FN void env_return_function_book(snag_env env, __u32 index)
+{
+	bpf_map_push_elem(&free_function_books, &index, 0);
 }
 
 SENSOR_FN void *env_reserve(snag_env env, __u32 size)

@@ -242,6 +242,47 @@ COMPILES((unsigned long *frames), stack_trace_save(frames, 1, 0))
 COMPILES((struct stack_trace *trace), (save_stack_trace(trace), trace->nr_entries))
 #endif
 
+#ifdef SNAG_UPROBE__HANDLE
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), uprobe_register(NULL, 0, 0, consumer))
+#endif
+#ifdef SNAG_UPROBE__REFCTR
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), uprobe_register_refctr(NULL, 0, 0, consumer))
+#endif
+#ifdef SNAG_UPROBE__PLAIN
+#include <linux/uprobes.h>
+ABSENT(uprobe_register_refctr)
+COMPILES((struct uprobe_consumer *consumer), uprobe_register(NULL, 0, consumer))
+#endif
+
+#ifdef SNAG_UPROBE_HANDLER__DATA
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), consumer->handler(consumer, NULL, NULL))
+#endif
+#ifdef SNAG_UPROBE_HANDLER__PLAIN
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), consumer->handler(consumer, NULL))
+#endif
+
+#ifdef SNAG_UPROBE_FILTER__PLAIN
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), consumer->filter(consumer, NULL))
+#endif
+#ifdef SNAG_UPROBE_FILTER__CONTEXT
+#include <linux/uprobes.h>
+COMPILES((struct uprobe_consumer *consumer), consumer->filter(consumer, UPROBE_FILTER_MMAP, NULL))
+#endif
+
+#ifdef SNAG_REAL_INODE__HELPER
+#include <linux/fs.h>
+COMPILES((struct dentry *dentry), d_real_inode(dentry))
+#endif
+#ifdef SNAG_REAL_INODE__OWN
+#include <linux/fs.h>
+ABSENT(d_real_inode)
+#endif
+
 #ifdef SNAG_VM_FLAGS__HELPERS
 #include <linux/mm.h>
 COMPILES((struct vm_area_struct *vma), (vm_flags_clear(vma, VM_MAYWRITE), 0))

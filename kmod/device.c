@@ -17,7 +17,7 @@
 #include <generated/utsrelease.h>
 
 #include "hooks.h"
-#include "sensor/device.h"
+#include "probes.h"
 
 /* Each session pins about 30 MB and adds its own hooks to every context switch. */
 #define MAX_SESSIONS 8
@@ -108,6 +108,15 @@ static int obey(struct reader *reader, const struct snag_command __user *argumen
 	return reader->session ? snag_run_command(reader->session, &command) : -ENXIO;
 }
 
+static int probe(struct reader *reader, const struct snag_probe_request __user *argument)
+{
+	struct snag_probe_request request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return reader->session ? snag_probes_add(reader->session, &request) : -ENXIO;
+}
+
 /* The address is only looked up, never followed. */
 static int name_address(struct snag_symbol __user *argument)
 {
@@ -134,6 +143,8 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 		result = obey(reader, (void __user *)argument);
 	else if (request == SNAG_IOCTL_SYMBOL)
 		result = name_address((void __user *)argument);
+	else if (request == SNAG_IOCTL_PROBE)
+		result = probe(reader, (void __user *)argument);
 	mutex_unlock(&reader->lock);
 	return result;
 }

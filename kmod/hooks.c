@@ -7,6 +7,7 @@
 
 #include "hooks.h"
 #include "platform.h"
+#include "probes.h"
 #include "sensor/sensor.h"
 
 /* The sensor's per-CPU state needs this; newer kernels call hooks preemptibly. */
@@ -110,6 +111,11 @@ static void on_sys_exit(void *session, struct pt_regs *regs, long result)
 	WITHOUT_PREEMPTION(sensor_call_exit(session, result));
 }
 
+void snag_hook_function(struct snag_session *session, u64 point)
+{
+	WITHOUT_PREEMPTION(sensor_function(session, point));
+}
+
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
 #define FOR_EACH_HOOK(X)        \
 	X(softirq_exit)         \
@@ -192,6 +198,7 @@ static int trace_calls(struct snag_session *session)
 
 void snag_hooks_detach(struct snag_session *session)
 {
+	snag_probes_remove_all(session);
 	if (session->traces_calls)
 		detach(session, call_hooks, ARRAY_SIZE(call_hooks));
 	session->traces_calls = false;
@@ -235,6 +242,8 @@ int snag_run_command(struct snag_session *session, const struct snag_command *co
 		return enrol(session, command->arg[0], command->arg[1]);
 	if (command->op == SNAG_COMMAND_TRACE_CALLS)
 		return trace_calls(session);
+	if (command->op == SNAG_COMMAND_UNPROBE)
+		return snag_probes_remove(session, command->arg[0]);
 	WITHOUT_PREEMPTION(
 		undone = sensor_command(session, command->op, command->arg[0], command->arg[1]));
 	return undone < 0 ? -EINVAL : undone;

@@ -80,6 +80,20 @@ SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 	return env->exchanges && cell < SNAG_EXCHANGE_CELLS ? &env->exchanges[cell] : NULL;
 }
 
+SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)
+{
+	struct snag_function_tables *tables = READ_ONCE(env->functions);
+
+	return tables && slot < SNAG_MAX_THREADS ? &tables->numbers[slot] : NULL;
+}
+
+SENSOR_FN struct snag_function_book *env_function_book(snag_env env, __u32 index)
+{
+	struct snag_function_tables *tables = READ_ONCE(env->functions);
+
+	return tables && index < SNAG_FUNCTION_BOOKS ? &tables->books[index] : NULL;
+}
+
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)
 {
 	return !test_and_set_bit(tid, env->claimed_tids);
@@ -90,27 +104,48 @@ SENSOR_FN bool env_release_tid(snag_env env, __u32 tid)
 	return test_and_clear_bit(tid, env->claimed_tids);
 }
 
-SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
+SENSOR_FN bool take_free(snag_env env, const u16 *stack, u32 *count, __u32 *index)
 {
 	unsigned long flags;
 	bool found;
 
 	raw_spin_lock_irqsave(&env->free_lock, flags);
-	found = env->free_count > 0;
+	found = *count > 0;
 	if (found)
-		*index = env->free_slots[--env->free_count];
+		*index = stack[--*count];
 	raw_spin_unlock_irqrestore(&env->free_lock, flags);
 	return found;
 }
 
-SENSOR_FN void env_return_slot(snag_env env, __u32 index)
+SENSOR_FN void return_free(snag_env env, u16 *stack, u32 *count, u32 room, __u32 index)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&env->free_lock, flags);
-	if (env->free_count < SNAG_MAX_THREADS)
-		env->free_slots[env->free_count++] = index;
+	if (*count < room)
+		stack[(*count)++] = index;
 	raw_spin_unlock_irqrestore(&env->free_lock, flags);
+}
+
+SENSOR_FN bool env_take_slot(snag_env env, __u32 *index)
+{
+	return take_free(env, env->free_slots, &env->free_count, index);
+}
+
+SENSOR_FN void env_return_slot(snag_env env, __u32 index)
+{
+	return_free(env, env->free_slots, &env->free_count, SNAG_MAX_THREADS, index);
+}
+
+SENSOR_FN bool env_take_function_book(snag_env env, __u32 *index)
+{
+	return take_free(env, env->functions->free_books, &env->functions->free_count, index);
+}
+
+SENSOR_FN void env_return_function_book(snag_env env, __u32 index)
+{
+	return_free(env, env->functions->free_books, &env->functions->free_count,
+		    SNAG_FUNCTION_BOOKS, index);
 }
 
 SENSOR_FN void *env_reserve(snag_env env, __u32 size)

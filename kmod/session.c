@@ -33,6 +33,7 @@ struct snag_session *snag_session_create(void)
 		snag_session_destroy(session);
 		return NULL;
 	}
+	INIT_LIST_HEAD(&session->probe_sets);
 	raw_spin_lock_init(&session->free_lock);
 	for (i = SNAG_MAX_THREADS; i--;)
 		session->free_slots[session->free_count++] = i;
@@ -55,9 +56,28 @@ int snag_session_add_call_tables(struct snag_session *session)
 	return books ? 0 : -ENOMEM;
 }
 
+int snag_session_add_function_tables(struct snag_session *session)
+{
+	struct snag_function_tables *tables;
+	u32 i;
+
+	if (session->functions)
+		return 0;
+	tables = vzalloc(sizeof(*tables));
+	if (!tables)
+		return -ENOMEM;
+	for (i = SNAG_FUNCTION_BOOKS; i--;)
+		tables->free_books[tables->free_count++] = i;
+	/* Pairs with the dependent reads in platform.h. */
+	smp_wmb();
+	WRITE_ONCE(session->functions, tables);
+	return 0;
+}
+
 void snag_session_destroy(struct snag_session *session)
 {
 	snag_ring_destroy(&session->ring);
+	vfree(session->functions);
 	vfree(session->exchanges);
 	vfree(session->call_books);
 	vfree(session->free_slots);

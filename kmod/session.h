@@ -7,6 +7,13 @@
 #include "ring.h"
 #include "sensor/state.h"
 
+struct snag_function_tables {
+	struct snag_function_book books[SNAG_FUNCTION_BOOKS];
+	u32 numbers[SNAG_MAX_THREADS];
+	u32 free_count;
+	u16 free_books[SNAG_FUNCTION_BOOKS];
+};
+
 struct snag_session {
 	/* Set before the hooks are attached, and constant until they are detached. */
 	u16 *slot_numbers;
@@ -23,7 +30,12 @@ struct snag_session {
 	struct snag_exchange *exchanges;
 	bool traces_calls;
 
-	raw_spinlock_t free_lock ____cacheline_aligned; /* guards the next two */
+	/* And for probed functions. */
+	struct snag_function_tables *functions;
+	struct list_head probe_sets; /* the reader's ioctls and its release use these two */
+	int last_probe_handle;
+
+	raw_spinlock_t free_lock ____cacheline_aligned; /* guards the next two, and the free books */
 	u32 free_count;
 	u16 *free_slots;
 
@@ -34,6 +46,7 @@ struct snag_session {
 /* Process context. None touches the hooks. */
 struct snag_session *snag_session_create(void);
 int snag_session_add_call_tables(struct snag_session *session);
+int snag_session_add_function_tables(struct snag_session *session);
 void snag_session_destroy(struct snag_session *session);
 
 #endif

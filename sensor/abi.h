@@ -20,6 +20,8 @@
 #define SNAG_NAME_CELLS 32768U
 #define SNAG_SWEEP_BATCH 128U /* slots per command; their records fit the ring many times */
 #define SNAG_EXCHANGE_CELLS 16384U
+#define SNAG_MAX_FUNCTIONS 256U
+#define SNAG_FUNCTION_BOOKS 1024U /* threads that may be calling probed functions at once */
 #define SNAG_COMM_LEN 16
 
 /* CPU time without a sleep, from which on a thread keeps whoever else needs it waiting. */
@@ -82,6 +84,7 @@ enum snag_record_type {
 	SNAG_RECORD_SOCKET_NAME,
 	SNAG_RECORD_LOSSES,
 	SNAG_RECORD_SITE_NAME,
+	SNAG_RECORD_FUNCTION,
 	SNAG_NR_RECORD_TYPES,
 };
 
@@ -215,6 +218,55 @@ struct snag_socket_name_record {
 	};
 };
 
+/* Where a probed function's size is. `arg` and `other` number its arguments from 0. */
+enum snag_size_form {
+	SNAG_SIZE_NONE,
+	SNAG_SIZE_ARGUMENT, /* arg */
+	SNAG_SIZE_NCCL, /* arg elements of the type `other` */
+	SNAG_SIZE_FIELD, /* arg[first], as an array of words */
+	SNAG_SIZE_FIELDS, /* arg[first] * arg[second] */
+	SNAG_SIZE_POINTED, /* arg[first][second] */
+};
+
+#define SNAG_DIRECTIONS 5 /* as cudaMemcpyKind has them */
+
+/* What the sensor is to do at a probed instruction. */
+union snag_point {
+	struct {
+		__u64 function : 10;
+		__u64 is_entry : 1;
+		__u64 is_exit : 1; /* of whichever function was entered with this stack pointer, */
+		__u64 popped_words : 12; /* once so much has come off the stack */
+		__u64 is_outermost : 1; /* it is left out if called from within its own layer */
+		__u64 layer : 3;
+		__u64 size_form : 3;
+		__u64 arg : 3;
+		__u64 other : 3;
+		__u64 has_direction : 1; /* in `other`, and which is added to the function's number */
+		__u64 first : 8;
+		__u64 second : 8;
+		__u64 reserved : 10;
+	};
+	__u64 word;
+};
+
+struct snag_function_totals {
+	__u64 calls; /* counted as they begin */
+	__u64 size;
+	__u64 ns; /* of those that have returned, like the next */
+	__u32 tails[SNAG_TAILS];
+};
+
+/* One thread's running totals of one function. */
+struct snag_function_record {
+	struct snag_header header;
+	__u64 born_ns;
+	__u32 pid;
+	__u16 function;
+	__u16 is_last; /* the thread has exited */
+	struct snag_function_totals totals;
+};
+
 /* One CPU's running totals. */
 struct snag_losses_record {
 	struct snag_header header;
@@ -232,6 +284,9 @@ enum snag_command_op {
 	SNAG_COMMAND_TRACE_CALLS,
 	SNAG_COMMAND_SWEEP_CALLS, /* the batch's first slot */
 	SNAG_COMMAND_SWEEP_EXCHANGES, /* the batch's first cell */
+	SNAG_COMMAND_SWEEP_FUNCTIONS, /* the batch's first book */
+	SNAG_COMMAND_FORGET_NAMES, /* the batch's first cell */
+	SNAG_COMMAND_UNPROBE, /* a handle of SNAG_IOCTL_PROBE */
 };
 
 /* Each returns how many things it left undone: drain the ring and repeat it. */

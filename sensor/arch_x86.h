@@ -9,6 +9,10 @@
 #define SNAG_REGS_BYTES 168
 #define SNAG_REGS_OFFSET 40
 #define SNAG_USER32_CS 0x23
+#define SNAG_REGS_SP_OFFSET 152
+#define SNAG_REGS_PC_OFFSET 128
+/* Of a function's first six arguments: di, si, dx, cx, r8 and r9. */
+#define SNAG_REGS_ARGUMENT_OFFSET(number) (0x404858606870ULL >> 8 * (number)&0xff)
 
 /* The middle of struct pt_regs, whose layout ptrace has fixed for good. */
 struct snag_regs {

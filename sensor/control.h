@@ -11,6 +11,7 @@
 
 #include "block.h"
 #include "files.h"
+#include "functions.h"
 #include "slots.h"
 #include "syscalls.h"
 
@@ -77,6 +78,15 @@ SENSOR_UNIT int sweep_call_book(snag_env env, __u32 index)
 	    !call_book_send(env, slot, &snapshot->calls))
 		return 1;
 	sensor_store(calls->book.swept, snapshot->calls.book.seq);
+	return 0;
+}
+
+SENSOR_UNIT int forget_name(snag_env env, __u32 index)
+{
+	__u64 *cell = env_name_cell(env, index);
+
+	if (cell)
+		sensor_store(*cell, 0);
 	return 0;
 }
 
@@ -173,6 +183,10 @@ SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
 		return SWEEP_BATCH(sweep_call_book, env, arg0);
 	case SNAG_COMMAND_SWEEP_EXCHANGES:
 		return SWEEP_BATCH(sweep_exchange, env, arg0);
+	case SNAG_COMMAND_SWEEP_FUNCTIONS:
+		return SWEEP_BATCH(sweep_function_book, env, arg0);
+	case SNAG_COMMAND_FORGET_NAMES:
+		return SWEEP_BATCH(forget_name, env, arg0);
 	case SNAG_COMMAND_SWEEP_CPU:
 		return sweep_cpu(env, arg0);
 	case SNAG_COMMAND_DESCRIBE:

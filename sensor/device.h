@@ -31,4 +31,23 @@ struct snag_symbol {
 
 #define SNAG_IOCTL_SYMBOL _IOWR(0xb7, 0x53, struct snag_symbol)
 
+#define SNAG_MAX_PROBES 4096 /* in one request */
+
+struct snag_probe {
+	__u64 offset; /* of the instruction, in the file */
+	__u64 semaphore; /* likewise, of a USDT probe's; or 0 */
+	union snag_point point;
+};
+
+struct snag_probe_request {
+	__u64 probes; /* the address of an array */
+	__u32 count;
+	__s32 fd;
+	__u32 pid;
+	__u32 reserved;
+};
+
+/* Probes a file in one process, now or once that maps it. Gives a handle. All of them or none. */
+#define SNAG_IOCTL_PROBE _IOW(0xb7, 0x54, struct snag_probe_request)
+
 #endif

@@ -34,12 +34,17 @@ SENSOR_FN union snag_snapshot *env_snapshot(snag_env env);
 /* Also NULL unless the reader has asked for system calls. */
 SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index);
 SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell);
+/* Also NULL unless it probes functions. The first has each slot's book, as an index + 1. */
+SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot);
+SENSOR_FN struct snag_function_book *env_function_book(snag_env env, __u32 index);
 
 /* Atomic, and used only when a thread comes or goes. Of two racers, one gets false. */
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid);
 SENSOR_FN bool env_release_tid(snag_env env, __u32 tid);
 SENSOR_FN bool env_take_slot(snag_env env, __u32 *index);
 SENSOR_FN void env_return_slot(snag_env env, __u32 index);
+SENSOR_FN bool env_take_function_book(snag_env env, __u32 *index);
+SENSOR_FN void env_return_function_book(snag_env env, __u32 index);
 
 /* The ring. Neither call wakes the reader. */
 SENSOR_FN void *env_reserve(snag_env env, __u32 size);

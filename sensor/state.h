@@ -121,6 +121,33 @@ struct snag_call_book {
 	struct snag_cell exchanges[SNAG_PEER_CELLS];
 } __attribute__((aligned(64)));
 
+struct snag_function_cell {
+	struct snag_function_totals totals;
+	__u64 stamp; /* the book's `changes` at the last change */
+};
+
+struct snag_frame {
+	__u64 sp; /* at the function's entry */
+	__u64 since_ns;
+	__u32 function;
+	__u32 layer;
+};
+
+#define SNAG_FRAMES 16
+
+/* A thread's calls of probed functions. It gets a book at its first, and alone writes there. */
+struct snag_function_book {
+	struct snag_book book; /* open only while it changes hands */
+	__u64 born_ns; /* 0 while it is free */
+	__u32 tid;
+	__u32 pid;
+	__u64 changes; /* these two go on from tenant to tenant */
+	__u64 swept_changes; /* the sweep's */
+	__u64 depth;
+	struct snag_frame frames[SNAG_FRAMES];
+	struct snag_function_cell cells[SNAG_MAX_FUNCTIONS];
+} __attribute__((aligned(64)));
+
 /* A request that awaits its response. Whoever uses the socket writes; a race costs a sample. */
 struct snag_exchange {
 	__u64 inode; /* 0 if there is none */

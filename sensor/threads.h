@@ -4,6 +4,7 @@
 #define SNAG_SENSOR_THREADS_H
 
 #include "classify.h"
+#include "functions.h"
 #include "slots.h"
 #include "syscalls.h"
 
@@ -92,6 +93,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 	struct snag_slot *slot = slot_of(env, old_tid);
 	__u32 role;
 
+	function_book_finish(env, old_tid, old_tid != current_tid());
 	if (!slot || old_tid == current_tid())
 		return;
 	role = slot->role;
@@ -104,6 +106,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 /* The exiting thread's own context, before its parent is told. */
 SENSOR_FN void sensor_exit(snag_env env)
 {
+	function_book_finish(env, current_tid(), true);
 	call_book_finish(env, current_tid());
 	slot_retire(env, current_tid());
 }

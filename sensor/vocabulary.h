@@ -88,7 +88,8 @@
 	X(NAMES, "name-limit")		\
 	X(DETAIL, "wait-table-full")	\
 	X(PERMISSION, "not-permitted")	\
-	X(HOOKS, "hook-skipped")
+	X(HOOKS, "hook-skipped")	\
+	X(FUNCTIONS, "function-table-full")
 
 #define SNAG_AS_STATE(id, name)	SNAG_STATE_##id,
 #define SNAG_AS_KIND(id, name)	SNAG_KIND_##id,

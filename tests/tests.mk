@@ -39,7 +39,7 @@ bench:
 
 workloads: $(WORKLOADS)
 guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie)
-test-programs: $(BUILD)/workloads/snag-abi-99 guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
+test-programs: $(addprefix $(BUILD)/workloads/,snag-abi-99 libnvidia-ml.so.1) guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
 
 lint:
 	@tests/setup build lint
@@ -69,6 +69,12 @@ $(BUILD)/workloads/snag-abi-99: userspace/capture/kmod_backend.c $(OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(SNAG_CFLAGS) -DSNAG_ABI_VERSION=99 -static -Wl,--wrap=dlopen -o $@ \
 		$(filter-out %/kmod_backend.o,$^) $(LIBS)
+
+$(BUILD)/workloads/probed: WORKLOAD_CFLAGS += -fstack-protector-strong -fcf-protection=$(if $(filter x86_64,$(MACHINE)),full,none)
+
+$(BUILD)/workloads/libnvidia-ml.so.1: tests/workloads/nvml_double.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -shared -fPIC -o $@ $<
 
 .SECONDEXPANSION:
 $(WORKLOADS): $(BUILD)/%: $$(wildcard tests/$$*/*.[ch]) tests/workloads/common.h

@@ -51,6 +51,8 @@ def _parser() -> Parser:
         help="add to COMMAND's environment")
     add("--package", action="append", default=[], metavar="NAME",
         help="add one of the host's installed packages to the guest")
+    add("--mount", type=Path, metavar="DIR",
+        help="show a directory of the host's in the guest, read-only and at the same path")
     add("--download", action="store_true",
         help="download the guest's packages, so that the host need not have them")
     add("--disk-mb", type=int, default=256, metavar="N",

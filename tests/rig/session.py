@@ -4,7 +4,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from . import cross, emulator, initramfs, job, kmod, qemu, rootfs
+from . import cache, cross, emulator, ext4, initramfs, job, kmod, qemu, rootfs
 from .arch import HOST
 from .host import sparse_file
 from .kernel import Kernel
@@ -36,6 +36,18 @@ def _scratch_disk(path: Path, size_mb: int, iops: int | None) -> Disk:
     return Disk(sparse_file(path, size_mb << 20), limits)
 
 
+def _image_of(tree: Path) -> Path:
+    """It is made anew when a file's name, size or time changes."""
+    listing = [(path, path.lstat().st_size, path.lstat().st_mtime)
+               for path in sorted(tree.rglob("*")) if "__pycache__" not in path.parts
+               and not path.is_dir()]
+
+    def build(directory: Path) -> None:
+        ext4.make_image(tree, directory / "image")
+
+    return cache.entry(f"mounts/{cache.digest(listing)}", build) / "image"
+
+
 def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
               results_disk: Path) -> qemu.Machine:
     root = rootfs.get(kernel.arch, options.package, options.download)
@@ -48,10 +60,13 @@ def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
         _scratch_disk(work_dir / "fast.img", options.disk_mb, options.disk_iops),
         _scratch_disk(work_dir / "slow.img", options.disk_mb, options.disk_iops or SLOW_DISK_IOPS),
         Disk(root.image, ("snapshot=on",)),
-        Disk(job.image(work_dir, kernel, modules, module, options.command, options.env)),
+        Disk(job.image(work_dir, kernel, modules, module, options.command, options.env,
+                       options.mount)),
         Disk(modules.image, ("readonly=on",)),
         Disk(results_disk),
     ]
+    if options.mount:
+        disks.append(Disk(_image_of(options.mount.resolve()), ("readonly=on",)))
     return qemu.Machine(
         kernel=kernel,
         initramfs=initramfs.write(work_dir / "initramfs", root.busybox, modules.for_boot()),

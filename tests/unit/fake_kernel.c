@@ -34,6 +34,8 @@ struct fake_file {
 	struct dentry dentry;
 };
 
+#define FAKE_FUNCTION_BOOKS 2
+
 struct fake_task {
 	struct task_struct task;
 	char regs[SNAG_REGS_BYTES] __attribute__((aligned(8)));
@@ -49,6 +51,9 @@ static struct {
 	struct snag_slot slots[FAKE_SLOTS];
 	struct snag_call_book call_books[FAKE_SLOTS];
 	struct snag_exchange exchanges[SNAG_EXCHANGE_CELLS];
+	struct snag_function_book function_books[FAKE_FUNCTION_BOOKS];
+	__u32 function_book_numbers[FAKE_SLOTS];
+	bool function_book_taken[FAKE_FUNCTION_BOOKS];
 	union snag_snapshot snapshot;
 	bool taken[FAKE_SLOTS], claimed[FAKE_TIDS];
 	__u16 numbers[FAKE_TIDS];
@@ -125,6 +130,31 @@ SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
 SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 {
 	return &world->exchanges[cell];
+}
+
+SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)
+{
+	return slot < FAKE_SLOTS ? &world->function_book_numbers[slot] : NULL;
+}
+
+SENSOR_FN struct snag_function_book *env_function_book(snag_env env, __u32 index)
+{
+	return index < FAKE_FUNCTION_BOOKS ? &world->function_books[index] : NULL;
+}
+
+SENSOR_FN bool env_take_function_book(snag_env env, __u32 *index)
+{
+	for (*index = 0; *index < FAKE_FUNCTION_BOOKS; ++*index) {
+		if (!__atomic_exchange_n(&world->function_book_taken[*index], true,
+					 __ATOMIC_RELAXED))
+			return true;
+	}
+	return false;
+}
+
+SENSOR_FN void env_return_function_book(snag_env env, __u32 index)
+{
+	world->function_book_taken[index] = false;
 }
 
 SENSOR_FN bool env_claim_tid(snag_env env, __u32 tid)

@@ -21,6 +21,8 @@ static const char *const meanings[SNAG_NR_LOSSES] = {
 	[SNAG_LOSS_DETAIL] = "waits are in their thread's totals without a resource or waker",
 	[SNAG_LOSS_PERMISSION] = "looks at a thread's system call were refused; root may look",
 	[SNAG_LOSS_HOOKS] = "events, at most, went unseen because the kernel skipped a BPF hook",
+	[SNAG_LOSS_FUNCTIONS] =
+		"calls of probed functions were not counted: too many threads made them",
 };
 
 static const char *meaning_of(const char *reason)

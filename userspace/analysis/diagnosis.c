@@ -10,6 +10,7 @@
 #include "doubts.h"
 #include "explain.h"
 #include "hangs.h"
+#include "ml/training.h"
 #include "paging.h"
 #include "roles.h"
 #include "standing.h"
@@ -63,7 +64,7 @@ static void keep_baseline(struct diagnosis *diagnosis, const struct baseline *ba
 {
 	bool *ticks;
 
-	if (!baseline->ticks)
+	if (!baseline->ticks || diagnosis->baseline.ticks)
 		return;
 	ticks = per_tick(baseline->model, bool);
 	memcpy(ticks, baseline->ticks, arrlenu(baseline->model->ticks));
@@ -89,7 +90,7 @@ static void explain_periods(struct diagnosis *diagnosis, const struct periods *p
 		progress("explaining slow period %td of %td", i + 1, MIN(count, MAX_PERIODS));
 		add_findings(diagnosis, explain_change(&comparison, indicator));
 		comparison_free(&comparison);
-		if (has_findings(diagnosis) && !diagnosis->baseline.ticks)
+		if (has_findings(diagnosis))
 			keep_baseline(diagnosis, &baseline);
 	}
 }
@@ -223,20 +224,46 @@ static void look_further(struct diagnosis *diagnosis, const struct period_choice
 		diagnosis->shortfall = doubt_idleness(model);
 }
 
+/* True for a training job, whose steps tell better than any stall when it was slow. */
+static bool diagnose_by_calls(struct diagnosis *diagnosis, const struct period_choice *choice)
+{
+	struct pacing pacing = pacing_of(diagnosis->model, choice->baseline);
+	AUTO_FREE bool *normal = NULL;
+	bool has_steps;
+
+	diagnosis->anomalies = find_anomalies(diagnosis->model, &pacing, &diagnosis->caveats);
+	has_steps = pacing.ranks && diagnosis->anomalies.layers;
+	normal = normal_ticks(diagnosis->model, &pacing, &diagnosis->anomalies);
+	if (diagnosis->anomalies.layers) {
+		struct baseline baseline = { diagnosis->model, normal };
+		struct finding *findings =
+			explain_training(&baseline, &pacing, &diagnosis->anomalies, choice->window);
+
+		if (findings)
+			keep_baseline(diagnosis, &baseline);
+		add_findings(diagnosis, findings);
+	}
+	if (has_steps)
+		diagnosis->ordinary = format("a step took %.3g ms", 1e3 * pacing.usual_step_s);
+	pacing_free(&pacing);
+	return has_steps;
+}
+
 static void find_all(struct diagnosis *diagnosis, const struct period_choice *choice,
 		     struct model *model, const struct diagnosis_options *options)
 {
 	const struct kpi *kpi = options->kpi;
-	bool can_compare = !diagnosis->shortfall;
+	bool can_compare = !diagnosis->shortfall, is_training;
 
 	add_findings(diagnosis, find_hangs(diagnosis->model, diagnosis->examined));
+	is_training = !kpi && !choice->other && diagnose_by_calls(diagnosis, choice);
 	if (kpi && can_compare)
 		diagnose_by_kpi(diagnosis, choice, kpi);
-	if (can_compare && (!kpi || (choice->other && !has_findings(diagnosis))))
+	if (can_compare && !is_training && (!kpi || (choice->other && !has_findings(diagnosis))))
 		diagnose_by_stalls(diagnosis, choice, model);
-	if (!has_findings(diagnosis) && !diagnosis->shortfall && !kpi)
+	if (!has_findings(diagnosis) && !diagnosis->shortfall && !kpi && !is_training)
 		diagnose_by_responses(diagnosis, choice);
-	if (!has_findings(diagnosis) && !diagnosis->shortfall)
+	if (!has_findings(diagnosis) && !diagnosis->shortfall && !is_training)
 		look_further(diagnosis, choice, model, options);
 	sort_findings(diagnosis->findings);
 	sort_findings(diagnosis->unexplained);
@@ -311,6 +338,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	arrfree(diagnosis->findings);
 	arrfree(diagnosis->unexplained);
 	free_texts(diagnosis->caveats);
+	anomalies_free(&diagnosis->anomalies);
 	free((bool *)diagnosis->baseline.ticks);
 	free(diagnosis->ordinary);
 	free(diagnosis->shortfall);

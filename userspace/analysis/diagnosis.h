@@ -6,6 +6,7 @@
 #include "comparison.h"
 #include "finding.h"
 #include "kpi/kpi.h"
+#include "ml/anomalies.h"
 #include "ranges.h"
 
 enum status { STATUS_HEALTHY, STATUS_DEGRADED, STATUS_UNEXPLAINED, STATUS_INSUFFICIENT };
@@ -26,6 +27,7 @@ struct diagnosis {
 	struct finding *findings; /* ranked */
 	struct finding *unexplained; /* paths that end in no cause */
 	char **caveats;
+	struct anomalies anomalies;
 	struct baseline baseline; /* of the first slow period that was explained, if there is one */
 };
 

@@ -56,6 +56,8 @@ struct finding {
 	struct shift shift; /* of a change: the first hop's time in each tick */
 	bool is_gradual;
 	struct indication indication;
+	const char *training; /* of a training job: what kind of trouble it is; else NULL */
+	uint32_t straggler; /* the stepping thread of the rank that held the others up, or 0 */
 };
 
 void finding_free(struct finding *finding);

@@ -89,6 +89,8 @@ static const char *kind_of(const struct series_key *key)
 {
 	if (key->type == SERIES_WAIT)
 		return kind_words.words[key->kind];
+	if (key->type == SERIES_CALL || key->type == SERIES_PYTHON)
+		return "call";
 	if (key->type == SERIES_EXCHANGE)
 		return "exchange";
 	return key->type == SERIES_BURST ? "burst" : "cpu";

@@ -16,6 +16,7 @@
 	X(rows_sql, "userspace/export/rows.sql")	\
 	X(public_words, "userspace/bundle/public_words.txt")	\
 	X(copy_sql, "userspace/bundle/copy.sql")	\
+	X(gpu_helper, "gpu_helper")	\
 	X(terminals, "terminals.txt")			\
 	X(top_help, "userspace/top/help.txt")		\
 	X(page_html, "userspace/report/page.html")	\

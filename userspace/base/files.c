@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "error.h"
@@ -145,4 +146,13 @@ void give_to_sudo_user(int fd)
 		return;
 	if (fchown(fd, strtoul(uid, NULL, 10), strtoul(gid, NULL, 10)))
 		say("the file stays root's: %s", strerror(errno));
+}
+
+void allow_many_files(void)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
 }

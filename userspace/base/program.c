@@ -18,9 +18,9 @@ static char *find_program(const char *name)
 	return NULL;
 }
 
-static pid_t spawn_into(int fd, const char *path, const char *const argv[])
+static pid_t spawn_into(int fd, const char *path, const char *const argv[],
+			char *const environment[])
 {
-	static char *const environment[] = { "PATH=/usr/sbin:/sbin:/usr/bin:/bin", NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t pid;
 
@@ -33,20 +33,32 @@ static pid_t spawn_into(int fd, const char *path, const char *const argv[])
 	return pid;
 }
 
-int run_program(const char *const argv[], char **output)
+static int run(const char *path, const char *const argv[], char *const environment[], char **output)
 {
-	AUTO_FREE char *path = find_program(argv[0]);
 	int ends[2], status;
 	pid_t pid;
 
 	*output = NULL;
 	if (!path || pipe2(ends, O_CLOEXEC))
 		return -1;
-	pid = spawn_into(ends[1], path, argv);
+	pid = spawn_into(ends[1], path, argv, environment);
 	close(ends[1]);
 	*output = read_fd(ends[0]);
 	close(ends[0]);
 	if (pid < 0 || waitpid(pid, &status, 0) < 0 || !WIFEXITED(status) || !*output)
 		return -1;
 	return WEXITSTATUS(status);
+}
+
+int run_program(const char *const argv[], char **output)
+{
+	static char *const environment[] = { "PATH=/usr/sbin:/sbin:/usr/bin:/bin", NULL };
+	AUTO_FREE char *path = find_program(argv[0]);
+
+	return run(path, argv, environment, output);
+}
+
+int run_path(const char *const argv[], char **output)
+{
+	return run(argv[0], argv, environ, output);
 }

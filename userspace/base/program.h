@@ -9,5 +9,7 @@
  * system's directories and not in PATH, since snag runs as root.
  */
 int run_program(const char *const argv[], char **output);
+/* The same for a program at argv[0], in snag's own environment. */
+int run_path(const char *const argv[], char **output);
 
 #endif

@@ -10,6 +10,7 @@
 
 #define MAX_GROUPS 4
 #define ENDPOINT "([][0-9a-f:.]+)"
+#define SYMBOL "[A-Za-z0-9_.:]+"
 #define FUNCTIONS "[A-Za-z0-9_.]+\\(\\)( in [A-Za-z0-9_.]+\\(\\))?"
 
 /* Like "cat 10, tee 11 -> gzip 12". Each name is taken alone, since it may have been cut short. */
@@ -82,6 +83,15 @@ static const struct shape {
 	{ RESOURCE_CPU, "name", "CPU [0-9]+", { NULL } },
 	{ RESOURCE_SEMAPHORE, "name", "semaphore set [0-9]+", { NULL } },
 	{ RESOURCE_MEMORY, "name", "[a-z -]+", { NULL } },
+	{ RESOURCE_GPU, "name", "GPU [0-9]+", { NULL } },
+	{ RESOURCE_GPU, "detail", "(.*)", { redact_within } },
+	{ "python", "name", "([^ ]*) \\((.*)\\)", { redact_within, redact_path } },
+	{ "python", "name", SYMBOL, { NULL } },
+	{ "torch", "name", SYMBOL, { NULL } },
+	{ "cuda", "name", SYMBOL, { NULL } },
+	{ "nccl", "name", SYMBOL, { NULL } },
+	{ "gloo", "name", SYMBOL, { NULL } },
+	{ "user", "name", SYMBOL, { NULL } },
 	{ RESOURCE_SYSCALL, "name", "[a-z0-9_]+", { NULL } },
 };
 

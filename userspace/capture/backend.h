@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "ring.h"
-#include "sensor/abi.h"
+#include "sensor/device.h"
 
 struct backend_options {
 	const char *name; /* NULL for the first that works */
@@ -15,11 +15,20 @@ struct backend_options {
 	const char *crash_guard; /* the file of crash_guard.h, or NULL */
 	bool verbose;
 	bool syscalls; /* hook every system call of the targets */
+	bool functions; /* probe() will be called */
+};
+
+/* A file's probes, for one process. */
+struct probe_request {
+	int pid, fd;
+	const struct snag_probe *probes; /* an array */
+	int64_t bias; /* from an offset to its address; 0 while the file is not mapped */
 };
 
 /* The first member of each backend's own struct. */
 struct backend {
 	const struct backend_ops *ops;
+	bool goes_by_address; /* in telling probes apart */
 };
 
 struct backend_ops {
@@ -37,6 +46,9 @@ struct backend_ops {
 	int64_t (*sample)(struct backend *backend);
 	/* NULL for the sampler. Gives a return address as the kernel prints it, or NULL. */
 	char *(*name_address)(struct backend *backend, uint64_t address);
+	/* NULL for the sampler too. Gives a handle, or 0 if it must wait for the mapping, or -errno. */
+	int (*probe)(struct backend *backend, const struct probe_request *request);
+	void (*unprobe)(struct backend *backend, int handle);
 	int (*drain)(struct backend *backend, record_fn take, void *context);
 	void (*close)(struct backend *backend);
 };

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "bpf_obstacles.h"
 #include "bpf_standbys.h"
+#include "bpf_uprobes.h"
 
 /* Each exit comes before its entry, so that no note is made that nothing would clear. */
 static const char *const hooks[] = {
@@ -36,7 +37,8 @@ struct bpf_sensor {
 	int command_fd;
 	struct bpf_link *enroller, *namer, *call_links[CALL_HOOKS];
 	struct ring ring;
-	bool syscalls;
+	struct bpf_uprobes uprobes;
+	bool syscalls, functions;
 	bool is_count_due; /* of skipped hooks */
 };
 
@@ -116,15 +118,23 @@ static int run_program_on(int fd, const void *arguments, size_t size)
 	return err ? bpf_fail("run a BPF program", -err) : (int)run.retval;
 }
 
+static int fill_stack(const struct bpf_sensor *sensor, const char *name, __u32 count)
+{
+	for (int fd = map_fd(sensor, name); count--;) {
+		if (bpf_map_update_elem(fd, NULL, &count, 0))
+			return bpf_fail("fill a BPF map", errno);
+	}
+	return 0;
+}
+
 static int prepare_storage(struct bpf_sensor *sensor, int cpus)
 {
 	const __u64 facts[] = { cpus, SYS_bpf };
-	int free_slots = map_fd(sensor, "free_slots"), result;
+	int result;
 
-	for (__u32 index = SNAG_MAX_THREADS; index--;) {
-		if (bpf_map_update_elem(free_slots, NULL, &index, 0))
-			return bpf_fail("fill a BPF map", errno);
-	}
+	if (fill_stack(sensor, "free_slots", SNAG_MAX_THREADS) ||
+	    fill_stack(sensor, "free_function_books", sensor->functions ? SNAG_FUNCTION_BOOKS : 0))
+		return -1;
 	result =
 		run_program_on(bpf_program__fd(program(sensor, "calibrate")), facts, sizeof(facts));
 	if (result > 0) {
@@ -139,7 +149,7 @@ static void size_map(const struct bpf_sensor *sensor, const char *name, __u32 en
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(sensor->object, name), entries);
 }
 
-static void fit_object(const struct bpf_sensor *sensor, int cpus)
+static void fit_object(struct bpf_sensor *sensor, int cpus)
 {
 	bool is_preemptible = hooks_are_preemptible();
 	bool by_perf = is_preemptible && path_exists("/sys/kernel/tracing/events/raw_syscalls");
@@ -155,6 +165,13 @@ static void fit_object(const struct bpf_sensor *sensor, int cpus)
 	if (sensor->syscalls) {
 		size_map(sensor, "call_books", SNAG_MAX_THREADS);
 		size_map(sensor, "open_exchanges", SNAG_EXCHANGE_CELLS);
+	}
+	bpf_program__set_autoload(program(sensor, "on_function"), sensor->functions);
+	if (sensor->functions) {
+		size_map(sensor, "function_book_numbers", SNAG_MAX_THREADS);
+		size_map(sensor, "function_books", SNAG_FUNCTION_BOOKS);
+		bpf_uprobes_prepare(&sensor->uprobes, sensor->object);
+		sensor->backend.goes_by_address = sensor->uprobes.points;
 	}
 }
 
@@ -200,6 +217,7 @@ static void bpf_close(struct backend *backend)
 	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
 
 	ring_unmap(&sensor->ring);
+	bpf_uprobes_clear(&sensor->uprobes);
 	for (size_t i = CALL_HOOKS; i--;)
 		bpf_link__destroy(sensor->call_links[i]);
 	bpf_link__destroy(sensor->namer);
@@ -217,6 +235,7 @@ static struct backend *bpf_open(const struct backend_options *options)
 
 	sensor->backend.ops = &bpf_backend;
 	sensor->syscalls = options->syscalls;
+	sensor->functions = options->functions;
 	bpf_listen(options->verbose);
 	if (load_with_memlock_lifted(sensor) ||
 	    ring_map(&sensor->ring, map_fd(sensor, "ring"), SNAG_RING_BYTES) ||
@@ -289,6 +308,16 @@ static char *bpf_name_address(struct backend *backend, uint64_t address)
 	return xstrdup(name);
 }
 
+static int bpf_probe(struct backend *backend, const struct probe_request *request)
+{
+	return bpf_uprobes_add(&((struct bpf_sensor *)backend)->uprobes, request);
+}
+
+static void bpf_unprobe(struct backend *backend, int handle)
+{
+	bpf_uprobes_remove(&((struct bpf_sensor *)backend)->uprobes, handle);
+}
+
 static int bpf_drain(struct backend *backend, record_fn take, void *context)
 {
 	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
@@ -315,6 +344,8 @@ const struct backend_ops bpf_backend = {
 	.command = bpf_command,
 	.enrol = bpf_enrol,
 	.name_address = bpf_name_address,
+	.probe = bpf_probe,
+	.unprobe = bpf_unprobe,
 	.drain = bpf_drain,
 	.close = bpf_close,
 };

@@ -30,7 +30,7 @@ struct catalog {
 	struct writer *writer;
 	struct object *objects;
 	struct object_key tenants[SNAG_NAME_CELLS]; /* what the sensor will not name again */
-	int64_t age;
+	int64_t age, moved_at_age;
 	struct volumes volumes;
 	struct symbols symbols;
 	address_fn name_address;
@@ -73,8 +73,16 @@ void catalog_move(struct catalog *catalog, struct writer *writer)
 	catalog->writer = writer;
 	catalog->volumes.writer = writer;
 	catalog->symbols = (struct symbols){ 0 };
-	hm_each(object, catalog->objects)
-		object->row = 0;
+	for (ptrdiff_t i = hmlen(catalog->objects); i--;) {
+		struct object object = catalog->objects[i];
+
+		catalog->objects[i].row = 0;
+		if (object.used >= catalog->moved_at_age)
+			continue;
+		forget_names(&object.names);
+		(void)hmdel(catalog->objects, object.key);
+	}
+	catalog->moved_at_age = catalog->age;
 }
 
 /* Valid until the next call. */

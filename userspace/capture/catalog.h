@@ -12,7 +12,7 @@ struct catalog;
 struct catalog *catalog_new(struct writer *writer, address_fn name_address, void *context);
 void catalog_free(struct catalog *catalog);
 
-/* Forgets every row, and keeps the names. */
+/* Forgets every row, and the names that were not used since the last move. */
 void catalog_move(struct catalog *catalog, struct writer *writer);
 
 /* Takes any record that begins with a struct snag_name_record. */

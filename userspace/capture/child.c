@@ -1,34 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "child.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 
-pid_t child_start(char *const argv[], enum child_output output, const sigset_t *mask)
-{
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	pid_t pid;
-	int error;
+#define CANNOT_RUN 127
 
-	posix_spawn_file_actions_init(&actions);
-	for (int fd = 0; output == CHILD_TO_NOWHERE && fd <= STDERR_FILENO; fd++)
-		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+/* Only what is safe after a fork. If snag dies first, the command is never run. */
+static void become(char *const argv[], enum child_output output, const sigset_t *mask, int line)
+{
+	int nowhere = output == CHILD_TO_NOWHERE ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1,
+	    error;
+	char word;
+
+	for (int fd = 0; nowhere >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(nowhere, fd);
 	if (output == CHILD_TO_STDERR)
-		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, mask);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	error = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
-	if (!error)
-		return pid;
-	fail("cannot run %s: %s", argv[0], strerror(error));
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	if (read(line, &word, 1) == 1) {
+		execvp(argv[0], argv);
+		error = errno;
+		send(line, &error, sizeof(error), MSG_NOSIGNAL);
+	}
+	_exit(CANNOT_RUN);
+}
+
+struct child child_prepare(char *const argv[], enum child_output output, const sigset_t *mask)
+{
+	struct child child = { .pid = -1, .line = -1, .name = argv[0] };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+		child.error = errno;
+		return child;
+	}
+	child.pid = fork();
+	child.error = child.pid < 0 ? errno : 0;
+	close(ends[!child.pid]);
+	child.line = ends[!!child.pid];
+	if (!child.pid)
+		become(argv, output, mask, child.line);
+	return child;
+}
+
+pid_t child_release(struct child *child)
+{
+	AUTO_CLOSE int line = child->line;
+
+	if (!child->error && send(line, "", 1, MSG_NOSIGNAL) == 1 &&
+	    read(line, &child->error, sizeof(child->error)) > 0)
+		waitpid(child->pid, NULL, 0);
+	if (!child->error)
+		return child->pid;
+	fail("cannot run %s: %s", child->name, strerror(child->error));
 	return remedy("check the command's path and permissions");
 }
 

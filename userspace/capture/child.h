@@ -12,8 +12,16 @@ enum child_output {
 	CHILD_TO_NOWHERE, /* and it has no input: the terminal is taken */
 };
 
-/* Gives its pid, or -1. `mask` is the signal mask that it starts with. */
-pid_t child_start(char *const argv[], enum child_output output, const sigset_t *mask);
+struct child {
+	pid_t pid; /* -1 on failure */
+	int line, error;
+	const char *name;
+};
+
+/* Makes the process, which waits before it runs the command, so that probes can be set first. */
+struct child child_prepare(char *const argv[], enum child_output output, const sigset_t *mask);
+/* Gives its id once it runs the command, or fails. */
+pid_t child_release(struct child *child);
 /* Reaps it if so, and mentions a failure on stderr. */
 bool child_has_exited(pid_t pid);
 

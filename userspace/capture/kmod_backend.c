@@ -160,6 +160,22 @@ static char *kmod_name_address(struct backend *backend, uint64_t address)
 	return format("%.*s", SNAG_SYMBOL_LEN, symbol.name);
 }
 
+static int kmod_probe(struct backend *backend, const struct probe_request *wanted)
+{
+	struct snag_probe_request request = { .probes = (uintptr_t)wanted->probes,
+					      .count = arrlenu(wanted->probes),
+					      .fd = wanted->fd,
+					      .pid = wanted->pid };
+	int handle = ioctl(((struct kmod_sensor *)backend)->fd, SNAG_IOCTL_PROBE, &request);
+
+	return handle < 0 ? -errno : handle;
+}
+
+static void kmod_unprobe(struct backend *backend, int handle)
+{
+	kmod_command(backend, &(struct snag_command){ SNAG_COMMAND_UNPROBE, { handle } });
+}
+
 static int kmod_drain(struct backend *backend, record_fn take, void *context)
 {
 	return ring_drain(&((struct kmod_sensor *)backend)->ring, take, context);
@@ -175,6 +191,8 @@ const struct backend_ops kmod_backend = {
 	.command = kmod_command,
 	.enrol = kmod_enrol,
 	.name_address = kmod_name_address,
+	.probe = kmod_probe,
+	.unprobe = kmod_unprobe,
 	.drain = kmod_drain,
 	.close = kmod_close,
 };

@@ -382,3 +382,8 @@ struct census *ledger_census(struct ledger *ledger)
 {
 	return &ledger->census;
 }
+
+struct roster *ledger_roster(struct ledger *ledger)
+{
+	return ledger->roster;
+}

@@ -30,12 +30,14 @@ const struct snag_cut_record *ledger_cut(const struct ledger *ledger);
 int ledger_close_interval(struct ledger *ledger, int64_t cut_wall_ns, bool last);
 /*
  * Right after an interval has closed: goes on in another recording, which starts where the last
- * one ends. All that the sensor has said once is kept, and gets new rows as it is needed.
+ * one ends. Names that the last one used are kept, and get new rows as they are needed. The
+ * others go, so the sensor must then be told to forget which names it has sent.
  */
 void ledger_move(struct ledger *ledger, struct writer *writer);
 /* Reads from /proc what the sensor cannot tell, such as epoll sets and the ends of pipes. */
 void ledger_look_around(struct ledger *ledger);
 
 struct census *ledger_census(struct ledger *ledger);
+struct roster *ledger_roster(struct ledger *ledger);
 
 #endif

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "mappings.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/errand.h"
 #include "base/files.h"
@@ -38,6 +40,26 @@ const struct mapping *mapping_at(const struct mappings *mappings, uint64_t addre
 			return mapping;
 	}
 	return NULL;
+}
+
+int open_regular(const char *path)
+{
+	struct stat facts;
+
+	if (stat(path, &facts) || !S_ISREG(facts.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+/* map_files has the very file, even one that an upgrade has replaced, but takes CAP_SYS_ADMIN. */
+int open_image(int pid, const struct mapping *image)
+{
+	AUTO_FREE char *mapped =
+		format("/proc/%d/map_files/%llx-%llx", pid, image->start, image->end);
+	AUTO_FREE char *named = format("/proc/%d/root%s", pid, image->path);
+	int fd = open_regular(mapped);
+
+	return fd < 0 ? open_regular(named) : fd;
 }
 
 struct futex_query {

@@ -20,5 +20,8 @@ struct mappings {
 struct mappings read_mappings(int pid);
 void mappings_clear(struct mappings *mappings);
 const struct mapping *mapping_at(const struct mappings *mappings, uint64_t address);
+/* These give a descriptor, or -1. Neither ever opens a device. */
+int open_regular(const char *path);
+int open_image(int pid, const struct mapping *image);
 
 #endif

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "annexes.h"
 #include "ledger.h"
 #include "reel.h"
 
@@ -25,6 +26,7 @@ struct recorder {
 	struct reel reel;
 	struct ledger *ledger;
 	struct census *census; /* the ledger's */
+	struct annexes annexes;
 	sigset_t signals, original_mask;
 	pid_t child; /* while it runs */
 	struct ration rescans;
@@ -32,9 +34,17 @@ struct recorder {
 	int64_t start_ns;
 };
 
+static void take(void *context, const void *record, size_t size)
+{
+	struct recorder *recorder = context;
+
+	ledger_take(recorder->ledger, record, size);
+	annexes_take(&recorder->annexes, record, size);
+}
+
 static int drain(struct recorder *recorder)
 {
-	return recorder->backend->ops->drain(recorder->backend, ledger_take, recorder->ledger);
+	return recorder->backend->ops->drain(recorder->backend, take, recorder);
 }
 
 /* Repeats a command while it leaves something undone, and takes in what it sent. */
@@ -133,6 +143,10 @@ static int close_interval(struct recorder *recorder, bool last)
 	if (sweep(recorder, SNAG_COMMAND_SWEEP_THREADS, cut->slots, SNAG_SWEEP_BATCH) ||
 	    sweep(recorder, SNAG_COMMAND_SWEEP_CPU, cut->cpus, 1))
 		return -1;
+	if (recorder->options->backend.functions &&
+	    sweep(recorder, SNAG_COMMAND_SWEEP_FUNCTIONS, SNAG_FUNCTION_BOOKS, SNAG_SWEEP_BATCH))
+		return -1;
+	annexes_close_interval(&recorder->annexes, last);
 	return ledger_close_interval(recorder->ledger, cut_wall_ns, last);
 }
 
@@ -211,6 +225,7 @@ static int attend_until(struct recorder *recorder, int64_t until_ns)
 			return -1;
 		if (stopping || target_is_gone(recorder))
 			return 1;
+		annexes_attend(&recorder->annexes);
 		if (monotonic_ns() < until_ns)
 			ledger_look_around(recorder->ledger);
 	} while (monotonic_ns() < until_ns);
@@ -226,6 +241,9 @@ static int rotate(struct recorder *recorder)
 		if (reel_advance(&recorder->reel))
 			return -1;
 		ledger_move(recorder->ledger, recorder->reel.writer);
+		annexes_move(&recorder->annexes, recorder->reel.writer);
+		if (sweep(recorder, SNAG_COMMAND_FORGET_NAMES, SNAG_NAME_CELLS, SNAG_SWEEP_BATCH))
+			return -1;
 	}
 	return reel_settle(&recorder->reel);
 }
@@ -259,10 +277,15 @@ static int start_target(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 
 	if (options->target.form == TARGET_COMMAND) {
-		recorder->child = child_start(options->target.command, options->child_output,
-					      &recorder->original_mask);
+		struct child child = child_prepare(options->target.command, options->child_output,
+						   &recorder->original_mask);
+
+		if (child.pid > 0)
+			annexes_precede(&recorder->annexes, child.pid);
+		recorder->child = child_release(&child);
 		return recorder->child < 0 ? -1 : 0;
 	}
+	annexes_precede(&recorder->annexes, 0);
 	if (!target_is_gone(recorder))
 		return 0;
 	fail("the target has exited");
@@ -301,8 +324,13 @@ static struct recording *record_with_backend(struct recorder *recorder)
 	recorder->ledger =
 		ledger_new(reel->writer, &(struct inquiries){ ask, name_address, recorder });
 	recorder->census = ledger_census(recorder->ledger);
+	annexes_open(&recorder->annexes,
+		     &(struct annex_site){ recorder->options, recorder->backend, recorder->census,
+					   ledger_roster(recorder->ledger),
+					   .writer = reel->writer });
 	err = start(recorder) || run(recorder);
 	progress_clear();
+	annexes_close(&recorder->annexes);
 	ledger_free(recorder->ledger);
 	if (!err && recorder->child && !target_is_gone(recorder))
 		say("the command is still running, as process %d", recorder->child);

@@ -5,6 +5,7 @@
 
 #include "backend.h"
 #include "child.h"
+#include "probes/functions.h"
 #include "store/recording.h"
 #include "targets.h"
 
@@ -25,6 +26,7 @@ struct rotation {
 struct record_options {
 	struct target target;
 	struct backend_options backend;
+	struct probe_options probes;
 	int64_t duration_ns; /* 0 for no limit */
 	int64_t interval_ns;
 	const char *path; /* NULL for a recording that is not kept */

@@ -28,7 +28,7 @@ struct person {
 struct roster {
 	struct writer *writer;
 	struct person *people;
-	int64_t age;
+	int64_t age, moved_at_age;
 	struct dossiers dossiers;
 };
 
@@ -51,8 +51,14 @@ void roster_move(struct roster *roster, struct writer *writer)
 {
 	roster->writer = writer;
 	dossiers_clear(&roster->dossiers);
-	hm_each(person, roster->people)
-		person->row = 0;
+	for (ptrdiff_t i = hmlen(roster->people); i--;) {
+		struct person person = roster->people[i];
+
+		roster->people[i].row = 0;
+		if (!person.tracked && person.heard < roster->moved_at_age)
+			(void)hmdel(roster->people, person.key);
+	}
+	roster->moved_at_age = roster->age;
 }
 
 /* Valid until the next call. */

@@ -14,7 +14,7 @@ struct roster;
 struct roster *roster_new(struct writer *writer);
 void roster_free(struct roster *roster);
 
-/* Forgets every row, and keeps the names. */
+/* Forgets every row, and the names that were not used since the last move. */
 void roster_move(struct roster *roster, struct writer *writer);
 
 /* Brings a tracked thread's row up to date. `row` is 0 on first sight. */

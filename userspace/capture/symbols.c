@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols.h"
 
-#include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/errand.h"
@@ -47,26 +45,6 @@ static const struct mapping *image_of(const struct mappings *mappings, uint64_t 
 	while (at > mappings->list && at[-1].inode == inode && !at[-1].offset)
 		at--;
 	return at->inode == inode && !at->offset ? at : NULL;
-}
-
-static int open_regular(const char *path)
-{
-	struct stat facts;
-
-	if (stat(path, &facts) || !S_ISREG(facts.st_mode))
-		return -1;
-	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-}
-
-/* map_files has the very file, even one that an upgrade has replaced, but takes CAP_SYS_ADMIN. */
-static int open_image(int pid, const struct mapping *image)
-{
-	AUTO_FREE char *mapped =
-		format("/proc/%d/map_files/%llx-%llx", pid, image->start, image->end);
-	AUTO_FREE char *named = format("/proc/%d/root%s", pid, image->path);
-	int fd = open_regular(mapped);
-
-	return fd < 0 ? open_regular(named) : fd;
 }
 
 static uint64_t load_bias(Elf *elf, const struct mapping *image)

@@ -89,8 +89,9 @@ static enum outcome write_rows(const struct options *options)
 
 static int print_findings(const struct examination *examination)
 {
-	return with_finding_rows(&examination->diagnosis, arrlast(examination->shelf.recordings),
-				 format_named(examination->options->format)->print_rows);
+	return with_diagnosis_rows(&examination->diagnosis, examination->options->view,
+				   arrlast(examination->shelf.recordings),
+				   format_named(examination->options->format)->print_rows);
 }
 
 static enum outcome write_findings(const struct options *options)
@@ -122,7 +123,7 @@ static enum outcome run(const struct options *options)
 			      options->view ? "view" : "with-host");
 	if (!wanted->print_rows)
 		return with_output(options, write_diagnosis);
-	if (options->view && !strcmp(options->view, "findings"))
+	if (options->view && is_diagnosis_view(options->view))
 		return with_output(options, write_findings);
 	if (options->kpi_path || options->good_day_path || options->diagnosis.baseline.text ||
 	    options->diagnosis.window.text || options->kpi_column)

@@ -129,6 +129,28 @@ static int take_max_size(void *bytes, const char *text)
 	return remedy("give at least %dM", WATCH_LEAST_BYTES >> 20);
 }
 
+static int take_ml(void *all, const char *text)
+{
+	struct record_options *record = &((struct options *)all)->record;
+
+	record->probes.ml = record->backend.functions = true;
+	return 0;
+}
+
+static int take_operators(void *all, const char *text)
+{
+	return take_ml(all, text) ?:
+		       probe_options_add_operators(&((struct options *)all)->record.probes, text);
+}
+
+static int take_call(void *all, const char *text)
+{
+	struct record_options *record = &((struct options *)all)->record;
+
+	record->backend.functions = true;
+	return probe_options_add_call(&record->probes, text);
+}
+
 static int take_date(void *date, const char *text)
 {
 	return parse_date(text, date);
@@ -176,26 +198,32 @@ int flag_take(const struct flag *flag, struct options *options, const char *text
 #define WHOLE 0
 
 const struct flag flags[] = {
-	{ "pid", 'p', "PID[,PID]", FLAGS_RECORD, take_pids, "these processes", WHOLE },
-	{ "name", 0, "COMM", FLAGS_RECORD, take_name, "the processes with this name", WHOLE },
-	{ "cgroup", 0, "PATH", FLAGS_RECORD, take_cgroup, "the processes in and below a cgroup",
+	{ "pid", 'p', "PID[,PID]", FLAGS_TARGET, take_pids, "these processes", WHOLE },
+	{ "name", 0, "COMM", FLAGS_TARGET, take_name, "the processes with this name", WHOLE },
+	{ "cgroup", 0, "PATH", FLAGS_TARGET, take_cgroup, "the processes in and below a cgroup",
 	  WHOLE },
-	{ "unit", 0, "UNIT", FLAGS_RECORD, take_unit, "the processes of a systemd unit", WHOLE },
-	{ "container", 0, "NAME", FLAGS_RECORD, take_container,
+	{ "unit", 0, "UNIT", FLAGS_TARGET, take_unit, "the processes of a systemd unit", WHOLE },
+	{ "container", 0, "NAME", FLAGS_TARGET, take_container,
 	  "the processes of a container, by name or id", WHOLE },
-	{ "pod", 0, "NAMESPACE/NAME", FLAGS_RECORD, take_pod, "the processes of a pod on this node",
+	{ "pod", 0, "NAMESPACE/NAME", FLAGS_TARGET, take_pod, "the processes of a pod on this node",
 	  WHOLE },
-	{ "all", 0, NULL, FLAGS_RECORD, take_all, "every process", WHOLE },
-	{ "duration", 'd', "TIME", FLAGS_RECORD, take_time, "stop after 30, 500ms, 5m, 2h...",
+	{ "all", 0, NULL, FLAGS_TARGET, take_all, "every process", WHOLE },
+	{ "duration", 'd', "TIME", FLAGS_DETAIL, take_time, "stop after 30, 500ms, 5m, 2h...",
 	  AT(record.duration_ns) },
-	{ "interval", 'i', "TIME", FLAGS_RECORD, take_time, "the resolution (default 1s)",
+	{ "interval", 'i', "TIME", FLAGS_DETAIL, take_time, "the resolution (default 1s)",
 	  AT(record.interval_ns) },
 	{ "output", 'o', "FILE", FLAGS_KEEP, take_text, "write the recording here",
 	  AT(record.path) },
 	{ "force", 0, NULL, FLAGS_KEEP, take_switch, "replace FILE if it exists",
 	  AT(record.replace) },
-	{ "syscalls", 0, NULL, FLAGS_RECORD, take_switch,
+	{ "syscalls", 0, NULL, FLAGS_DETAIL, take_switch,
 	  "also count system calls, bytes and response times", AT(record.backend.syscalls) },
+	{ "ml", 0, NULL, FLAGS_DETAIL, take_ml,
+	  "also trace CUDA, NCCL, gloo, PyTorch and Python, and sample GPUs", WHOLE },
+	{ "op", 0, "NAME[,NAME]", FLAGS_DETAIL, take_operators,
+	  "with these operators too, like relu or add.Tensor", WHOLE },
+	{ "call", 0, "LIB:SYMBOL", FLAGS_DETAIL, take_call,
+	  "count and time a function; add :arg2 for a size", WHOLE },
 	{ "config", 0, "FILE", FLAGS_WATCH, take_text,
 	  "the settings (default " WATCH_CONFIG_PATH ")", AT(config_path) },
 	{ "dir", 'o', "DIR", FLAGS_WATCH, take_path,

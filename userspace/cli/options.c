@@ -112,6 +112,7 @@ void options_free(struct options *options)
 {
 	arrfree(options->operands);
 	arrfree(options->given);
+	probe_options_free(&options->record.probes);
 	free_texts(options->texts);
 	arrfree(options->record.target.pids);
 }

@@ -14,7 +14,7 @@ enum flag_group {
 	FLAGS_COMMON = 1 << 0,
 	FLAGS_JSON = 1 << 1,
 	FLAGS_SENSOR = 1 << 2,
-	FLAGS_RECORD = 1 << 3,
+	FLAGS_TARGET = 1 << 3,
 	FLAGS_PERIODS = 1 << 4,
 	FLAGS_KEEP = 1 << 5,
 	FLAGS_OUTPUT = 1 << 6,
@@ -23,6 +23,8 @@ enum flag_group {
 	FLAGS_SPAN = 1 << 9,
 	FLAGS_WATCH = 1 << 10,
 	FLAGS_BUNDLE = 1 << 11,
+	FLAGS_DETAIL = 1 << 12,
+	FLAGS_RECORD = FLAGS_TARGET | FLAGS_DETAIL,
 };
 
 struct options {

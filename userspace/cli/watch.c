@@ -22,7 +22,7 @@ const struct command watch_command = {
 	.name = "watch",
 	.purpose = "Record all the time, within a size cap, and log each incident",
 	.usage = "watch [--config FILE] [TARGET]",
-	.examples = "sudo systemctl enable --now snag-watch\n"
+	.examples = "sudo snag watch --config shop.conf\n"
 		    "sudo snag watch --unit mariadb --max-size 500M",
 	.flags = WATCH_FLAGS,
 	.run = run,

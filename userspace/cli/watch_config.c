@@ -41,7 +41,7 @@ static bool is_overruled(const struct config *config, const struct flag *flag)
 		if (*given == flag)
 			return true;
 	}
-	return config->has_target && flag->group == FLAGS_RECORD && !flag->offset;
+	return config->has_target && flag->group == FLAGS_TARGET;
 }
 
 static int take_setting(void *context, const char *section, const char *key, const char *value)

@@ -15,6 +15,7 @@
 #define MOST_CELLS (1 << 21)
 /* Past the kernel's largest id, and apart for each host. */
 #define IDS_PER_HOST (1 << 23)
+#define ANOMALIES_ID (1 << 29)
 #define FINDINGS_ID (IDS_PER_HOST - 1)
 
 /* One thing that one thread does. */
@@ -246,6 +247,26 @@ static void print_findings(struct trace *trace, const struct diagnosis *diagnosi
 	passages_free(passages);
 }
 
+/* A track for each layer of each process. */
+static void print_anomalies(struct trace *trace, const struct anomalies *anomalies)
+{
+	AUTO_ARRAY struct episode *episodes = episodes_of(anomalies);
+
+	arr_each(episode, episodes) {
+		const struct process *process = process_of(trace->model, episode->worst->thread);
+		AUTO_FREE char *name =
+			format("anomalies of %s", layer_names[episode->layer->layer]);
+		json_int_t pid = id_on_host(process, process->pid);
+		json_int_t tid = ANOMALIES_ID + (json_int_t)pid * NR_LAYERS + episode->layer->layer;
+
+		print_name(trace, "thread_name", pid, tid, name);
+		print_slice(trace, pid, tid, episode->ticks,
+			    json_pack("{s:o, s:s}", "name",
+				      json_shown_free(describe_episode(trace->model, episode)),
+				      "cat", "anomaly"));
+	}
+}
+
 void print_perfetto(const struct diagnosis *diagnosis)
 {
 	const struct model *model = diagnosis->model;
@@ -255,6 +276,7 @@ void print_perfetto(const struct diagnosis *diagnosis)
 
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", stdout);
 	print_findings(&trace, diagnosis);
+	print_anomalies(&trace, &diagnosis->anomalies);
 	print_threads(&trace);
 	puts("\n]}");
 	scene_free(&trace.scene);

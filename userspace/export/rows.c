@@ -3,6 +3,7 @@
 
 #include "base/assets.h"
 #include "base/error.h"
+#include "present/anomalies_json.h"
 #include "present/verdict.h"
 #include "store/sql.h"
 
@@ -39,12 +40,19 @@ sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view, 
 				       has_time(recording, view) ? "t" : "0", view));
 }
 
-int with_finding_rows(const struct diagnosis *diagnosis, const struct recording *recording,
-		      int (*print)(sqlite3_stmt *rows))
+bool is_diagnosis_view(const char *view)
 {
-	AUTO_FINALIZE sqlite3_stmt *rows = sql_prepare(recording->db, asset_rows_sql, "findings");
+	return sql_has(asset_rows_sql, view);
+}
+
+int with_diagnosis_rows(const struct diagnosis *diagnosis, const char *view,
+			const struct recording *recording, int (*print)(sqlite3_stmt *rows))
+{
+	AUTO_FINALIZE sqlite3_stmt *rows = sql_prepare(recording->db, asset_rows_sql, view);
 	json_t *verdict = verdict_json(diagnosis);
 
+	json_object_set_new(verdict, "points",
+			    points_json(diagnosis->model, &diagnosis->anomalies));
 	sqlite3_bind_text(rows, 1, json_dumps(verdict, JSON_REAL_PRECISION(15)), -1, free);
 	sqlite3_bind_text(rows, 2, diagnosis->model->hosts->name, -1, NULL);
 	sqlite3_bind_text(rows, 3, recording_fact(recording, "target") ?: xstrdup(""), -1, free);

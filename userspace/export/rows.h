@@ -8,8 +8,10 @@
 
 /* NULL on failure. `with_host` adds what sets a row apart from those of other recordings. */
 sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view, bool with_host);
-/* A row for each finding, with the host and target of `recording`. */
-int with_finding_rows(const struct diagnosis *diagnosis, const struct recording *recording,
-		      int (*print)(sqlite3_stmt *rows));
+/* Whether it is a view of the diagnosis, and not one that a recording has. */
+bool is_diagnosis_view(const char *view);
+/* Its rows, with the host and target of `recording`. */
+int with_diagnosis_rows(const struct diagnosis *diagnosis, const char *view,
+			const struct recording *recording, int (*print)(sqlite3_stmt *rows));
 
 #endif

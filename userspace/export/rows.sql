@@ -20,3 +20,12 @@ SELECT ?2 AS host, ?3 AS target,
 	value ->> '$.summary' AS summary
 FROM (SELECT value FROM json_each(?1, '$.findings')
 	UNION ALL SELECT value FROM json_each(?1, '$.unexplained'));
+
+-- What the mixtures were fitted to and asked about: a row for each feature of each point.
+-- name: features
+SELECT ?2 AS host, ?3 AS target, p.value ->> 'from' AS t,
+	round(p.value ->> 'to' - (p.value ->> 'from'), 2) AS span_s, p.value ->> 'pid' AS pid,
+	p.value ->> 'layer' AS layer, f.value ->> 'name' AS feature, f.value ->> 'value' AS value,
+	f.value ->> 'scaled' AS scaled, p.value ->> 'is_baseline' AS is_baseline,
+	p.value ->> 'log_likelihood' AS log_likelihood, p.value ->> 'is_anomaly' AS is_anomaly
+FROM json_each(?1, '$.points') p, json_each(p.value, '$.features') f;

@@ -109,6 +109,10 @@ enum series_type {
 	SERIES_PRESSURE, /* of a cgroup or the host, and no thread: ticks with events, and events */
 	SERIES_BUSY, /* of a CPU, and no thread */
 	SERIES_DIRTY, /* in sectors */
+	SERIES_CALL, /* of a probed function */
+	SERIES_CALL_SIZE, /* in billions of bytes */
+	SERIES_PYTHON, /* sampled time in a function */
+	SERIES_GPU, /* in billions; the kind is an enum gpu_field, and a thread stands for its process */
 	NR_SERIES_TYPES,
 };
 

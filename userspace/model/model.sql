@@ -37,8 +37,12 @@ SELECT tick, thread, run_ns, runqueue_ns, system_ns, burst_ns FROM state_rows;
 SELECT id, over_1ms, over_10ms, over_100ms, over_1s FROM tails ORDER BY id;
 -- Like the rows of the last query, with the id first. Analysis has no use for the other tallies.
 -- name: series
-SELECT id, tally IN (0, 1, 5), CASE tally WHEN 0 THEN 2 WHEN 1 THEN 3 ELSE 9 END, thread, resource,
-	waker * (tally < 2), state * (tally = 0), CASE tally WHEN 0 THEN kind WHEN 5 THEN 3 END,
+SELECT id, CASE tally WHEN 3 THEN resource NOT IN (SELECT id FROM resources WHERE type = 'syscall')
+		ELSE tally IN (0, 1, 5, 16, 17, 18) END,
+	CASE tally WHEN 0 THEN 2 WHEN 1 THEN 3 WHEN 3 THEN 13 WHEN 16 THEN 14 WHEN 17 THEN 15
+		WHEN 18 THEN 16 ELSE 9 END,
+	thread, resource, waker * (tally < 2), state * (tally = 0),
+	CASE WHEN tally IN (0, 18) THEN kind WHEN tally = 5 THEN 3 END,
 	op * (tally = 0), how * (tally = 0)
 FROM series ORDER BY id;
 -- name: packs

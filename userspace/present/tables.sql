@@ -20,8 +20,18 @@ FROM block_io GROUP BY device, pid, tid, comm, op
 ORDER BY device, sum(sectors) DESC, tid;
 
 -- name: calls
-SELECT pid, tid, layer, name, sum(count) AS count, sum(total_ns) AS total_ns
-FROM calls GROUP BY pid, tid, layer, name ORDER BY sum(total_ns) DESC, tid;
+SELECT pid, tid, layer, name, sum(count) AS count, sum(total_ns) AS total_ns,
+	sum(size_bytes) AS size_bytes, direction
+FROM calls GROUP BY pid, tid, layer, name, direction ORDER BY sum(total_ns) DESC, tid;
+
+-- Bits 2, 3 and 5 to 7 of the reasons are those of power and heat.
+-- name: gpus
+SELECT gpu, pid, ifnull(comm, model) AS name, round(avg(utilization)) AS utilization,
+	max(memory_used_bytes) AS memory_used_bytes, max(temperature_c) AS temperature_c,
+	round(avg(power_mw) / 1000) AS power_w, min(sm_clock_mhz) AS sm_clock_mhz,
+	CAST(sum(span_s * (throttle_reasons & 236 > 0)) * 1e9 AS INTEGER) AS throttled_ns,
+	max(corrected_errors) AS corrected_errors, max(uncorrected_errors) AS uncorrected_errors
+FROM gpus GROUP BY gpu, pid ORDER BY gpu, pid;
 
 -- name: peers
 SELECT pid, side, service, sum(count) AS count, sum(total_ns) / sum(count) AS mean_ns,

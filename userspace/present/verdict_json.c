@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "anomalies_json.h"
 #include "json.h"
 #include "verdict.h"
 
@@ -122,7 +123,7 @@ static void add_course(json_t *object, const struct model *model, const struct f
 	json_object_set_new(object, "recovered",
 			    json_boolean(finding->pattern == PATTERN_CHANGE &&
 					 has_recovered(model, finding)));
-	if (finding->pattern == PATTERN_CHANGE && finding->path) {
+	if (finding->shift.during) {
 		json_object_set_new(object, "onset",
 				    json_text(finding->is_gradual ? "gradual" : "sudden"));
 		json_object_set_new(object, "test",
@@ -169,6 +170,12 @@ static json_t *finding_json(const struct model *model, const struct finding *fin
 	json_object_set_new(object, "resource", json_text(finding->resource));
 	json_object_set_new(object, "path", path_json(model, finding));
 	add_course(object, model, finding);
+	if (finding->training)
+		json_object_update_new(
+			object,
+			json_pack("{s:s, s:o}", "training", finding->training, "straggler",
+				  finding->straggler ? thread_json(model, finding->straggler) :
+						       json_null()));
 	if (finding->cause) {
 		json_object_set_new(object, "culprits", culprits_json(model, finding));
 		json_object_set_new(object, "evidence", lines_json(finding->evidence));
@@ -188,15 +195,17 @@ static json_t *findings_json(const struct model *model, const struct finding *fi
 
 json_t *verdict_json(const struct diagnosis *diagnosis)
 {
-	json_t *caveats = lines_json(diagnosis->caveats);
+	json_t *caveats = lines_json(diagnosis->caveats), *verdict;
 
 	if (diagnosis->shortfall)
 		json_array_insert_new(caveats, 0, json_text(diagnosis->shortfall));
-	return json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "status",
-			 status_names[diagnosis->status], "findings",
-			 findings_json(diagnosis->model, diagnosis->findings), "unexplained",
-			 findings_json(diagnosis->model, diagnosis->unexplained), "caveats",
-			 caveats);
+	verdict = json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", JSON_SCHEMA, "status",
+			    status_names[diagnosis->status], "findings",
+			    findings_json(diagnosis->model, diagnosis->findings), "unexplained",
+			    findings_json(diagnosis->model, diagnosis->unexplained), "caveats",
+			    caveats);
+	add_anomalies_json(verdict, diagnosis->model, &diagnosis->anomalies);
+	return verdict;
 }
 
 void print_verdict_json(const struct diagnosis *diagnosis)

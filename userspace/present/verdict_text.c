@@ -26,7 +26,7 @@ void print_verdict_text(const struct diagnosis *diagnosis)
 	struct passage *passages = word_verdict(diagnosis);
 
 	arr_each(passage, passages) {
-		if (passage > passages && passage[-1].finding)
+		if (passage > passages && passage[-1].lines)
 			putchar('\n');
 		print_heading(passage->heading, diagnosis->status);
 		arr_each(line, passage->lines)

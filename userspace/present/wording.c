@@ -10,6 +10,8 @@
 #define TAIL_GROWTH 3
 #define LEAST_TAIL_PER_S 0.1
 
+#define MAX_EPISODES 8
+
 #define add_line(passage, ...) arrput((passage)->lines, format(__VA_ARGS__))
 
 /* Enough for three significant digits, of which %g would write a thousand as 1e+03. */
@@ -151,7 +153,7 @@ static struct passage word_finding(const struct model *model, const struct findi
 		add_line(passage, "%s", *line);
 	if (finding->culprits)
 		add_identity(passage, model, finding);
-	if (finding->pattern == PATTERN_CHANGE && finding->path)
+	if (finding->shift.during)
 		add_course(passage, model, finding);
 	add_line(
 		passage, "Next: %s",
@@ -183,6 +185,26 @@ static struct passage word_health(const struct diagnosis *diagnosis)
 	return words;
 }
 
+/* Each run of one layer's anomalies gets a line, for its worst moment. */
+static struct passage word_anomalies(const struct diagnosis *diagnosis)
+{
+	const struct model *model = diagnosis->model;
+	AUTO_ARRAY struct episode *episodes = episodes_of(&diagnosis->anomalies);
+	struct passage words = { .heading = xstrdup("Anomalies") };
+
+	for (ptrdiff_t i = 0; i < arrlen(episodes) && i < MAX_EPISODES; i++) {
+		AUTO_FREE char *from = clock_label(model, episodes[i].ticks.first, false);
+		AUTO_FREE char *to = clock_label(model, episodes[i].ticks.end - 1, true);
+		AUTO_FREE char *what = describe_episode(model, &episodes[i]);
+
+		add_line(&words, "%s to %s, %s", from, to, what);
+	}
+	if (arrlen(episodes) > MAX_EPISODES)
+		add_line(&words, "and %td more, which --json lists",
+			 arrlen(episodes) - MAX_EPISODES);
+	return words;
+}
+
 struct passage *word_verdict(const struct diagnosis *diagnosis)
 {
 	AUTO_ARRAY const struct finding **findings = all_findings(diagnosis);
@@ -196,6 +218,8 @@ struct passage *word_verdict(const struct diagnosis *diagnosis)
 		arrput(passages, word_health(diagnosis));
 	arr_each(finding, findings)
 		arrput(passages, word_finding(diagnosis->model, *finding));
+	if (diagnosis->anomalies.count)
+		arrput(passages, word_anomalies(diagnosis));
 	return passages;
 }
 

@@ -149,8 +149,38 @@ static json_t *disks_table(const struct contrast *contrast)
 			  rows);
 }
 
+static json_t *calls_table(const struct contrast *contrast)
+{
+	const struct model *model = contrast->scene.model;
+	struct ranked *rows = NULL;
+
+	for_each_series(id, model) {
+		const struct series_key *key = key_of(model, id);
+		const struct resource *function = &model->resources[key->resource];
+		const struct rate *slow = &contrast->slow[id];
+		bool is_counted = key->type == SERIES_CALL;
+		struct ranked row = { .weight = slow->amount };
+
+		if (!is_counted && key->type != SERIES_PYTHON)
+			continue;
+		row.cells = json_pack("[o, o, o, o, o, o]", json_shown(function->label),
+				      json_shown(function->type),
+				      json_shown_free(thread_label(model, key->thread, false)),
+				      json_ms(slow->amount),
+				      json_ms(contrast->usual ? contrast->usual[id].amount : NAN),
+				      json_figure(is_counted ? slow->count : NAN, 1));
+		arrput(rows, row);
+	}
+	return rows ? table_data("Calls",
+				 json_pack("[ssssss]", "Function", "Layer", "Thread", "Time",
+					   "Normal time", "Calls a second"),
+				 rows) :
+		      NULL;
+}
+
 json_t *tables_data(const struct contrast *contrast)
 {
-	return json_pack("[o, o, o, o]", crews_table(contrast, true), crews_table(contrast, false),
-			 waits_table(contrast), disks_table(contrast));
+	return json_pack("[o, o, o, o, o*]", crews_table(contrast, true),
+			 crews_table(contrast, false), waits_table(contrast), disks_table(contrast),
+			 calls_table(contrast));
 }

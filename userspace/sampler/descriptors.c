@@ -23,6 +23,12 @@ static struct named *cell_of(struct descriptors *all, uint64_t hash)
 	return &all->named[hash % SNAG_NAME_CELLS];
 }
 
+void descriptors_forget(struct descriptors *all)
+{
+	free(all->named);
+	all->named = NULL;
+}
+
 void descriptors_clear(struct descriptors *all)
 {
 	socket_table_clear(&all->sockets);

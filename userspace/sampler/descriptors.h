@@ -27,6 +27,8 @@ void identify_descriptor(struct descriptors *all, const struct descriptor *which
 void identify_site(struct descriptors *all, int tid, const char *function, struct snag_key *key);
 /* Tells the reader of an object that it looks up itself. */
 void announce_object(struct descriptors *all, int tid, const struct snag_key *key);
+/* Has each object named again when it is next seen. */
+void descriptors_forget(struct descriptors *all);
 void descriptors_clear(struct descriptors *all);
 
 #endif

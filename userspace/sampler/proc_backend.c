@@ -202,6 +202,8 @@ static int proc_command(struct backend *backend, const struct snag_command *comm
 		sampler->followed_parent = (int)command->arg[0];
 	else if (command->op == SNAG_COMMAND_CUT)
 		make_cut(sampler);
+	else if (command->op == SNAG_COMMAND_FORGET_NAMES && !command->arg[0])
+		descriptors_forget(&sampler->descriptors);
 	else if (command->op == SNAG_COMMAND_DESCRIBE)
 		describe(sampler, (int)command->arg[0], (int)command->arg[1]);
 	return 0;

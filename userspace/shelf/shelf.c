@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -17,16 +16,6 @@ int shelf_put(struct shelf *shelf, struct recording *recording)
 		return -1;
 	arrput(shelf->recordings, recording);
 	return 0;
-}
-
-/* A month of incidents has more files than the usual soft limit. */
-static void allow_many_files(void)
-{
-	struct rlimit files;
-
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
 }
 
 static int add_directory(struct shelf *shelf, const char *directory)

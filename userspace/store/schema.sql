@@ -72,7 +72,8 @@ CREATE TABLE state_rows (
 );
 
 -- A key of one of a thread's tables, which `tally` numbers as enum snag_table does. One key may
--- have several series. The resource of a call has the layer as its type.
+-- have several series. The resource of a call has the layer as its type, and a copy's `how` is
+-- its direction + 1. store/words.h has the further tallies.
 CREATE TABLE series (
 	id INTEGER PRIMARY KEY,
 	tally INTEGER NOT NULL,

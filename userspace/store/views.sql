@@ -124,13 +124,52 @@ CREATE VIEW throttling AS
 SELECT t, span_s, r.label AS cgroup, throttled_ns, periods
 FROM throttle_rows JOIN _intervals i ON i.id = tick JOIN _labels r ON r.id = cgroup;
 
+-- Tally 16 has the sizes of probed calls, and 17 samples of Python's frames.
 CREATE VIEW calls AS
-SELECT t, span_s, h.pid AS pid, tid, r.type AS layer, r.name AS name, count, amount AS total_ns
+SELECT t, span_s, h.pid AS pid, tid, r.type AS layer, r.name AS name,
+	sum(CASE tally WHEN 3 THEN count END) AS count, sum(amount * (tally != 16)) AS total_ns,
+	sum(CASE tally WHEN 16 THEN amount END) AS size_bytes,
+	CASE how WHEN 1 THEN 'HtoH' WHEN 2 THEN 'HtoD' WHEN 3 THEN 'DtoH' WHEN 4 THEN 'DtoD'
+		WHEN 5 THEN 'default' END AS direction,
+	sum(CASE tally WHEN 3 THEN ifnull(over_1ms, 0) END) AS over_1ms,
+	sum(CASE tally WHEN 3 THEN ifnull(over_10ms, 0) END) AS over_10ms,
+	sum(CASE tally WHEN 3 THEN ifnull(over_100ms, 0) END) AS over_100ms,
+	sum(CASE tally WHEN 3 THEN ifnull(over_1s, 0) END) AS over_1s
 FROM _samples c
 CROSS JOIN _intervals i ON i.id = c.tick
 CROSS JOIN threads h ON h.id = c.thread
 CROSS JOIN resources r ON r.id = c.resource
-WHERE tally = 3;
+LEFT JOIN tails ON tails.id = c.tails
+WHERE tally IN (3, 16, 17) GROUP BY c.tick, c.thread, c.resource, how
+UNION ALL
+SELECT t, span_s, h.pid, tid, 'python', 'gil', sum(count) * (SELECT one FROM _counted),
+	sum(wait_ns), NULL, NULL, NULL, NULL, NULL, NULL
+FROM _waits w
+CROSS JOIN resources r ON r.id = w.resource
+CROSS JOIN threads h ON h.id = w.thread
+WHERE r.detail GLOB '_PyRuntime+*' AND EXISTS (SELECT 1 FROM meta WHERE key = 'ml')
+GROUP BY t, span_s, w.thread;
+
+-- Tally 18, whose kinds are enum gpu_field. A row with a pid is that process's part.
+CREATE VIEW gpus AS
+SELECT t, span_s, r.name AS gpu, r.detail AS model, h.pid AS pid, h.comm AS comm,
+	max(CASE kind WHEN 0 THEN amount END) AS utilization,
+	max(CASE kind WHEN 1 THEN amount END) AS memory_utilization,
+	max(CASE kind WHEN 2 THEN amount END) AS memory_used_bytes,
+	max(CASE kind WHEN 3 THEN amount END) AS memory_total_bytes,
+	max(CASE kind WHEN 4 THEN amount END) AS temperature_c,
+	max(CASE kind WHEN 5 THEN amount END) AS power_mw,
+	max(CASE kind WHEN 6 THEN amount END) AS sm_clock_mhz,
+	max(CASE kind WHEN 7 THEN amount END) AS memory_clock_mhz,
+	max(CASE kind WHEN 8 THEN amount END) AS throttle_reasons,
+	max(CASE kind WHEN 9 THEN amount END) AS corrected_errors,
+	max(CASE kind WHEN 10 THEN amount END) AS uncorrected_errors,
+	max(CASE kind WHEN 11 THEN amount END) AS pcie_replays
+FROM _samples g
+CROSS JOIN _intervals i ON i.id = g.tick
+CROSS JOIN resources r ON r.id = g.resource
+LEFT JOIN threads h ON h.id = g.thread
+WHERE tally = 18 GROUP BY g.tick, g.resource, g.thread;
 
 CREATE VIEW transfers AS
 SELECT t, span_s, h.pid AS pid, tid, comm, ifnull(r.service, r.name) AS resource,

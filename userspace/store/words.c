@@ -15,3 +15,5 @@ DEFINE_WORDS(how, SNAG_HOWS);
 DEFINE_WORDS(role, SNAG_ROLES);
 DEFINE_WORDS(side, SNAG_SIDES);
 DEFINE_WORDS(loss, SNAG_LOSSES);
+
+const char *const layer_names[NR_LAYERS] = { "user", "cuda", "nccl", "gloo", "torch", "python" };

@@ -20,6 +20,7 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_EPOLL "epoll"
 #define RESOURCE_FILE "file"
 #define RESOURCE_FUTEX "futex"
+#define RESOURCE_GPU "gpu"
 #define RESOURCE_MEMORY "memory"
 #define RESOURCE_MOUNT "mount"
 #define RESOURCE_PIPE "pipe"
@@ -27,5 +28,35 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_SITE "site"
 #define RESOURCE_SOCKET "socket"
 #define RESOURCE_SYSCALL "syscall"
+
+/* A probed function's resource has its layer as its type. At most 8. */
+enum layer { LAYER_USER, LAYER_CUDA, LAYER_NCCL, LAYER_GLOO, LAYER_TORCH, LAYER_PYTHON, NR_LAYERS };
+extern const char *const layer_names[NR_LAYERS];
+
+#define CALL_BACKWARD "backward"
+#define CALL_GC "gc"
+#define CALL_LOADER "DataLoader" /* sampled: anywhere below it */
+/* The GIL's futexes lie in this symbol. */
+#define PYTHON_STATE "_PyRuntime"
+
+/* Series that come from no table of the sensor's. Their numbers follow enum snag_table's. */
+enum { TALLY_CALL_SIZES = 16, TALLY_PYTHON_SAMPLES, TALLY_GPU };
+
+/* The `kind` of a series of TALLY_GPU. */
+enum gpu_field {
+	GPU_UTILIZATION,
+	GPU_MEMORY_UTILIZATION,
+	GPU_MEMORY_USED,
+	GPU_MEMORY_TOTAL,
+	GPU_TEMPERATURE,
+	GPU_POWER,
+	GPU_SM_CLOCK,
+	GPU_MEMORY_CLOCK,
+	GPU_THROTTLE_REASONS,
+	GPU_CORRECTED_ERRORS,
+	GPU_UNCORRECTED_ERRORS,
+	GPU_PCIE_REPLAYS,
+	NR_GPU_FIELDS,
+};
 
 #endif

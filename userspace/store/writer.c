@@ -258,8 +258,7 @@ void writer_states(struct writer *writer, row_id thread, const struct state_row 
 	N((gain)->amount), N((gain)->count), N((gain)->tails[0]), N((gain)->tails[1]), \
 		N((gain)->tails[2]), N((gain)->tails[3])
 
-row_id writer_series(struct writer *writer, enum snag_table table, row_id thread,
-		     const struct wait_row *on)
+row_id writer_series(struct writer *writer, int table, row_id thread, const struct wait_row *on)
 {
 	return RUN(writer, series, N(table), N(thread), N(on->state), WAIT_VALUES(on));
 }

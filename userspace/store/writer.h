@@ -97,8 +97,7 @@ void writer_disk_base(struct writer *writer, row_id disk, row_id base);
 
 void writer_states(struct writer *writer, row_id thread, const struct state_row *states);
 /* A key of any per-thread table. For a CPU wait, the waker of `on` is the CPU's holder. */
-row_id writer_series(struct writer *writer, enum snag_table table, row_id thread,
-		     const struct wait_row *on);
+row_id writer_series(struct writer *writer, int table, row_id thread, const struct wait_row *on);
 /* For a series of an earlier interval. */
 void writer_amend_series(struct writer *writer, row_id series, const struct wait_row *on);
 void writer_sample(struct writer *writer, enum sample_term term, row_id series,

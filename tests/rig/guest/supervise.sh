@@ -39,6 +39,10 @@ mount_cgroups() {
 mount_job() {
 	mount -o bind "$rig/modules" /lib/modules
 	mount -t ext4 -o ro "$modules_disk" "/lib/modules/$(uname -r)/kernel"
+	if [ -n "$shown" ]; then
+		mkdir -p "$shown"
+		mount -t ext4 -o ro /dev/vdg "$shown"
+	fi
 	mkdir -p "$checkout"
 	mount -o bind "$rig/checkout" "$checkout"
 }
@@ -101,8 +105,8 @@ hand_back() {
 	tar -c -C "$rig/results" . | dd of="$results_disk" bs=64k conv=fsync 2>/dev/null
 }
 
-# job.sh sets these two, and makes "$@" the environment followed by the command.
-checkout='' output_tty=''
+# job.sh sets these three, and makes "$@" the environment followed by the command.
+checkout='' shown='' output_tty=''
 # shellcheck source=/dev/null
 . "$rig/job.sh"
 

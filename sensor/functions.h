@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Calls of probed functions: counts, sizes and times, for each thread.
+ *
+ * A function is probed at its entry and at each of its exits. Its return address is never
+ * touched, since that kills a program which throws through it. An exception or a longjmp skips
+ * the exit, so frames are matched by their stack pointers, and such a call is counted untimed.
+ *
+ * These run in the calling thread, which may be preempted.
+ */
+#ifndef SNAG_SENSOR_FUNCTIONS_H
+#define SNAG_SENSOR_FUNCTIONS_H
+
+#include "syscalls.h"
+
+#define SNAG_REGISTER_ARGUMENTS 6
+/* The bytes of each ncclDataType_t, in a nibble. */
+#define SNAG_NCCL_WIDTHS 0x112842884411ULL
+
+SENSOR_FN __u64 user_register(__u64 offset)
+{
+	__u64 value;
+
+	env_read(&value, sizeof(value), (const char *)task_user_regs(env_current()) + offset);
+	return value;
+}
+
+SENSOR_FN __u64 function_argument(__u64 number)
+{
+	return number < SNAG_REGISTER_ARGUMENTS ? user_register(SNAG_REGS_ARGUMENT_OFFSET(number)) :
+						  0;
+}
+
+SENSOR_FN __u64 user_word(__u64 array, __u64 index)
+{
+	__u64 word;
+
+	return env_read_user(&word, sizeof(word), array + index * sizeof(word)) ? word : 0;
+}
+
+SENSOR_FN __u64 call_size(union snag_point point)
+{
+	__u64 value = point.size_form ? function_argument(point.arg) : 0;
+	__u32 type;
+
+	switch (point.size_form) {
+	case SNAG_SIZE_NCCL:
+		type = function_argument(point.other);
+		return type < 16 ? value * (SNAG_NCCL_WIDTHS >> 4 * type & 0xf) : 0;
+	case SNAG_SIZE_FIELD:
+		return user_word(value, point.first);
+	case SNAG_SIZE_FIELDS:
+		return user_word(value, point.first) * user_word(value, point.second);
+	case SNAG_SIZE_POINTED:
+		return user_word(user_word(value, point.first), point.second);
+	default:
+		return value;
+	}
+}
+
+SENSOR_FN struct snag_function_cell *function_cell(struct snag_function_book *book, __u64 function)
+{
+	sensor_hide(function);
+	return &book->cells[function % SNAG_MAX_FUNCTIONS];
+}
+
+SENSOR_FN struct snag_frame *frame_at(struct snag_function_book *book, __u64 depth)
+{
+	sensor_hide(depth);
+	return &book->frames[depth % SNAG_FRAMES];
+}
+
+SENSOR_FN void function_changed(struct snag_function_book *book, struct snag_function_cell *cell)
+{
+	sensor_store(cell->stamp, book->changes + 1);
+	env_wmb();
+	sensor_store(book->changes, book->changes + 1);
+}
+
+/* Drops the frames that were left without an exit: those that lie below `sp`. */
+SENSOR_FN void unwind_to(struct snag_function_book *book, __u64 sp)
+{
+	__u64 live = 0;
+	__u32 i;
+
+	sensor_for(i, SNAG_FRAMES)
+		live -= mask_if_negative(i - book->depth) &
+			~mask_if_negative(book->frames[i].sp - sp);
+	book->depth = live;
+}
+
+/* Deeper than SNAG_FRAMES, a call is counted and not timed. */
+SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
+{
+	struct snag_function_book *book = env_function_book(env, index);
+	union snag_point point = { .word = word };
+	struct snag_function_cell *cell;
+	struct snag_frame *frame;
+	__u32 function = point.function, direction;
+
+	if (!book)
+		return 0;
+	unwind_to(book, sp + 1);
+	if (point.is_outermost && book->depth &&
+	    frame_at(book, book->depth - 1)->layer == point.layer)
+		return 0;
+	if (point.has_direction) {
+		direction = function_argument(point.other);
+		function += direction < SNAG_DIRECTIONS ? direction : SNAG_DIRECTIONS - 1;
+	}
+	cell = function_cell(book, function);
+	cell->totals.size += call_size(point);
+	cell->totals.calls++;
+	function_changed(book, cell);
+	if (book->depth >= SNAG_FRAMES)
+		return 0;
+	frame = frame_at(book, book->depth++);
+	frame->sp = sp;
+	frame->function = function;
+	frame->layer = point.layer;
+	frame->since_ns = env_now();
+	return 0;
+}
+
+SENSOR_UNIT int function_leave(snag_env env, __u32 index, __u64 sp)
+{
+	struct snag_function_book *book = env_function_book(env, index);
+	struct snag_function_cell *cell;
+	struct snag_frame *frame;
+	__u64 now_ns = env_now(), ns;
+
+	if (!book)
+		return 0;
+	unwind_to(book, sp);
+	frame = frame_at(book, book->depth - 1);
+	if (!book->depth || frame->sp != sp)
+		return 0;
+	book->depth--;
+	ns = now_ns > frame->since_ns ? now_ns - frame->since_ns : 0;
+	cell = function_cell(book, frame->function);
+	cell->totals.ns += ns;
+	tails_add(cell->totals.tails, ns);
+	function_changed(book, cell);
+	return 0;
+}
+
+/* The current thread's, as an index + 1, or 0. */
+SENSOR_FN __u32 function_book_for(snag_env env, const struct snag_slot *slot)
+{
+	__u32 *number = env_function_book_number(env, slot_number(env, slot->self.tid) - 1);
+	struct snag_function_book *book = NULL;
+	__u32 index = 0;
+
+	if (!number || *number)
+		return number ? *number : 0;
+	if (env_take_function_book(env, &index))
+		book = env_function_book(env, index);
+	if (!book)
+		return 0;
+	book_open(&book->book);
+	book->born_ns = slot->born_ns;
+	book->tid = slot->self.tid;
+	book->pid = slot->self.pid;
+	book->depth = 0;
+	book_close(&book->book);
+	*number = index + 1;
+	return *number;
+}
+
+SENSOR_UNIT int sensor_function(snag_env env, __u64 word)
+{
+	struct snag_slot *slot = slot_of_target(env);
+	union snag_point point = { .word = word };
+	__u64 sp = user_register(SNAG_REGS_SP_OFFSET);
+	__u32 number = slot ? function_book_for(env, slot) : 0;
+
+	if (slot && !number && point.is_entry)
+		count_loss(env, SNAG_LOSS_FUNCTIONS);
+	if (number && point.is_entry)
+		function_enter(env, number - 1, word, sp);
+	if (number && point.is_exit)
+		function_leave(env, number - 1, sp + 8ULL * point.popped_words);
+	return 0;
+}
+
+/*
+ * Returns 1 if the cell has news that could not be sent. The owner sends its last totals
+ * itself, and clears them. Otherwise this is the sweep, and the book may be changing hands.
+ */
+SENSOR_UNIT int function_send(snag_env env, __u32 index, __u32 function, __u32 is_last)
+{
+	struct snag_function_book *book = env_function_book(env, index);
+	struct snag_function_record copy, *record;
+	struct snag_function_cell *cell;
+	__u32 seq;
+
+	if (!book)
+		return 0;
+	cell = function_cell(book, function);
+	seq = sensor_load(book->book.seq);
+	env_rmb();
+	if (!cell->totals.calls || (!is_last && sensor_load(cell->stamp) <= book->swept_changes))
+		return 0;
+	copy.header.owner = book->tid;
+	copy.born_ns = book->born_ns;
+	copy.pid = book->pid;
+	copy.totals = cell->totals;
+	env_rmb();
+	if (is_last)
+		sensor_clear(&cell->totals);
+	else if ((seq & 1) || sensor_load(book->book.seq) != seq)
+		return 1;
+	record = record_begin(env, SNAG_RECORD_FUNCTION, sizeof(*record), copy.header.owner);
+	if (!record)
+		return 1;
+	record->born_ns = copy.born_ns;
+	record->pid = copy.pid;
+	record->function = function;
+	record->is_last = is_last;
+	record->totals = copy.totals;
+	env_commit(env, record);
+	return 0;
+}
+
+SENSOR_UNIT int functions_send(snag_env env, __u32 index, __u32 is_last)
+{
+	int undone = 0;
+	__u32 function;
+
+	for (function = 0; function < SNAG_MAX_FUNCTIONS; function++)
+		undone += function_send(env, index, function, is_last);
+	return undone;
+}
+
+SENSOR_UNIT int sweep_function_book(snag_env env, __u32 index)
+{
+	struct snag_function_book *book = env_function_book(env, index);
+	__u64 changes;
+
+	if (!book)
+		return 0;
+	changes = sensor_load(book->changes);
+	if (changes == book->swept_changes)
+		return 0;
+	if (functions_send(env, index, false))
+		return 1;
+	book->swept_changes = changes;
+	return 0;
+}
+
+/* By the thread itself: at an exec, which leaves its frames behind, or before its slot is retired. */
+SENSOR_UNIT int function_book_finish(snag_env env, __u32 tid, __u32 is_last)
+{
+	__u32 *number = env_function_book_number(env, slot_number(env, tid) - 1);
+	struct snag_function_book *book;
+	__u32 index;
+
+	if (!number || !*number)
+		return 0;
+	index = *number - 1;
+	book = env_function_book(env, index);
+	if (!book)
+		return 0;
+	book->depth = 0;
+	if (!is_last)
+		return 0;
+	*number = 0;
+	book_open(&book->book);
+	functions_send(env, index, true);
+	book->born_ns = 0;
+	book_close(&book->book);
+	env_return_function_book(env, index);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""tests/ml/run check|faults|cost. docs/ml.md has the results."""
+
+import argparse
+import os
+import subprocess
+from pathlib import Path
+
+from rig.host import CHECKOUT, RigError, say
+
+from . import cost, faults, score, stacks
+
+DEBIAN_PYTHON = "/usr/bin/python3"
+
+
+def check(home: Path) -> int:
+    """With BPF here, and then with the module too in a guest."""
+    pythons = [DEBIAN_PYTHON, *(f"{home}/{name}/bin/python" for name in stacks.ENVIRONMENTS
+                                if name != "cuda")]
+    suite = ["env", "PYTHONPATH=tests", f"SNAG_ML={home}", f"SNAG_PYTHONS={' '.join(pythons)}"]
+    tests = [DEBIAN_PYTHON, "-B", "-m", "suite", "stacks", "python.Interpreter"]
+    guest = ["tests/rig/run", "--kernel", "6.12", "--memory", "3G", "--timeout", "2400",
+             "--package", "python3-torch", "--mount", str(home), "--"]
+    return max(subprocess.run(command, cwd=CHECKOUT).returncode for command in (
+        [*suite, "SNAG_BACKENDS=bpf", *tests], [*guest, *suite, "SNAG_BACKENDS=bpf kmod", *tests]))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=("check", "faults", "score", "cost"))
+    parser.add_argument("--out", type=Path, default=CHECKOUT / "build/ml-runs")
+    parser.add_argument("--runs", type=int, default=2, help="of each fault")
+    parser.add_argument("--python", default=DEBIAN_PYTHON, help="one that has PyTorch")
+    options = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        if options.job == "check":
+            return check(stacks.install())
+        if options.job == "cost":
+            return cost.measure(options.python)
+        if options.job == "faults":
+            faults.record_all(options.python, options.out, options.runs)
+        return score.report(options.out)
+    except RigError as error:
+        say(str(error))
+        return 1

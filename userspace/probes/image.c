@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "image.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "capture/mappings.h"
+#include "outline.h"
+
+#ifdef __x86_64__
+#define OWN_MACHINE EM_X86_64
+#else
+#define OWN_MACHINE EM_AARCH64
+#endif
+#define NT_STAPSDT 3
+
+struct match {
+	const struct function *function;
+	struct code_range range;
+};
+
+struct reading {
+	struct image *image;
+	struct code code;
+	const struct function **wanted; /* those that may be in this file */
+	struct match *matches;
+	uint64_t python_state;
+};
+
+/* Two functions may share an exit, and one's entry may be an exit too. */
+static union snag_point *point_at(struct snag_probe **probes, uint64_t offset, uint64_t semaphore)
+{
+	arr_each(probe, *probes) {
+		if (probe->offset == offset)
+			return &probe->point;
+	}
+	arrput(*probes, ((struct snag_probe){ .offset = offset, .semaphore = semaphore }));
+	return &arrlast(*probes).point;
+}
+
+static void add_function(struct reading *reading, const struct function *function,
+			 struct code_range range)
+{
+	struct snag_probe **probes = &reading->image->probes[0];
+	struct outline outline = outline_of(&reading->code, range);
+	union snag_point *point;
+
+	/* Exits go first, so that no call is begun that could not be ended. */
+	arr_each(exit, outline.exits) {
+		point = point_at(probes, code_offset(&reading->code, exit->address), 0);
+		point->is_exit = true;
+		point->popped_words = exit->popped_words;
+	}
+	point = outline.entry ? point_at(probes, code_offset(&reading->code, outline.entry), 0) :
+				NULL;
+	if (point && !point->is_entry) {
+		point->word |= function->point.word;
+		reading->image->has[function->point.function] = true;
+	}
+	arrfree(outline.exits);
+}
+
+/* A compiler's fragment of a function, such as "f.cold", is no way into it. */
+static bool is_symbol_of(const struct function *function, const char *name)
+{
+	const char *pattern = function->symbol, *at = name;
+
+	while (*at && *at == *pattern)
+		at++, pattern++;
+	if (*pattern == '*')
+		return !strstr(at, ".cold") && !strstr(at, ".part");
+	return !*pattern && (!*at || *at == '@');
+}
+
+static void read_symbols(struct reading *reading, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(reading->code.elf, header->sh_link, symbol.st_name);
+
+		if (!name || symbol.st_shndx == SHN_UNDEF)
+			continue;
+		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC) {
+			if (!strcmp(name, PYTHON_STATE))
+				reading->python_state = symbol.st_value;
+			continue;
+		}
+		arrput(reading->code.symbols,
+		       ((struct code_range){ symbol.st_value, symbol.st_size }));
+		arr_each(function, reading->wanted) {
+			if (!(*function)->usdt_end && is_symbol_of(*function, name))
+				arrput(reading->matches,
+				       ((struct match){ *function,
+							arrlast(reading->code.symbols) }));
+		}
+	}
+}
+
+/* Its address, a base, its semaphore, and then the provider's name and its own. */
+static void read_note(struct reading *reading, const char *note, size_t size)
+{
+	uint64_t places[3];
+	const char *provider = note + sizeof(places), *name;
+
+	if (size <= sizeof(places) || note[size - 1] ||
+	    provider + strlen(provider) + 1 >= note + size)
+		return;
+	memcpy(places, note, sizeof(places));
+	name = provider + strlen(provider) + 1;
+	arr_each(each, reading->wanted) {
+		const struct function *function = *each;
+		bool is_end = function->usdt_end && !strcmp(name, function->usdt_end);
+		union snag_point *point;
+
+		if (!function->usdt_end || (!is_end && strcmp(name, function->symbol) != 0) ||
+		    strcmp(provider, layer_names[function->layer]) != 0 ||
+		    reading->image->has[function->point.function] ||
+		    !code_offset(&reading->code, places[0]))
+			continue;
+		point = point_at(&reading->image->probes[1], code_offset(&reading->code, places[0]),
+				 code_offset(&reading->code, places[2]));
+		*point = is_end ? (union snag_point){ .is_exit = true } : function->point;
+	}
+}
+
+static void read_notes(struct reading *reading, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	size_t name_at, note_at;
+	GElf_Nhdr head;
+
+	for (size_t at = 0; data && (at = gelf_getnote(data, at, &head, &name_at, &note_at));) {
+		if (head.n_type == NT_STAPSDT)
+			read_note(reading, (const char *)data->d_buf + note_at, head.n_descsz);
+	}
+}
+
+static void read_sections(struct reading *reading, bool notes)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(reading->code.elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (notes && header.sh_type == SHT_NOTE)
+			read_notes(reading, section);
+		else if (!notes && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+			read_symbols(reading, section, &header);
+	}
+}
+
+/* "libc" and "libc.so" both name libc.so.6. A path names that very file, through any links. */
+static bool is_library(const char *library, const char *path)
+{
+	AUTO_FREE char *real = strchr(library, '/') ? realpath(library, NULL) : NULL;
+	const char *name = basename(path);
+
+	if (strchr(library, '/'))
+		return !strcmp(real ?: library, path) || !strcmp(library, path);
+	return starts_with(name, library) && strchr(".- ", name[strlen(library)]);
+}
+
+static int64_t from_code_start(const struct code *code, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; address && gelf_getphdr(code->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			return (int64_t)(address - (segment.p_vaddr - segment.p_offset));
+	}
+	return 0;
+}
+
+void image_read(struct image *image, int fd, const char *path, const struct function *functions)
+{
+	struct reading reading = { .image = image, .code.fd = fd };
+	GElf_Ehdr header;
+
+	*image = (struct image){ 0 };
+	arr_each(function, functions) {
+		if (!function->library || is_library(function->library, path))
+			arrput(reading.wanted, function);
+	}
+	elf_version(EV_CURRENT);
+	reading.code.elf = reading.wanted ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	if (gelf_getehdr(reading.code.elf, &header) && header.e_machine == OWN_MACHINE &&
+	    header.e_ident[EI_CLASS] == ELFCLASS64) {
+		read_sections(&reading, false);
+		arr_each(match, reading.matches)
+			add_function(&reading, match->function, match->range);
+		read_sections(&reading, true);
+		image->python_state = from_code_start(&reading.code, reading.python_state);
+	}
+	elf_end(reading.code.elf);
+	arrfree(reading.wanted);
+	arrfree(reading.matches);
+	arrfree(reading.code.symbols);
+}
+
+void image_clear(struct image *image)
+{
+	arrfree(image->probes[0]);
+	arrfree(image->probes[1]);
+}
+
+static char *find_command(const char *command)
+{
+	AUTO_FREE char *places = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (char *rest = places, *place; !strchr(command, '/') && (place = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = format("%s/%s", *place ? place : ".", command);
+
+		if (!access(path, X_OK))
+			return realpath(path, NULL);
+	}
+	return realpath(command, NULL);
+}
+
+static char *loader_of(const char *path)
+{
+	AUTO_CLOSE int fd = open_regular(path);
+	Elf *elf = (elf_version(EV_CURRENT), elf_begin(fd, ELF_C_READ, NULL));
+	char name[PATH_MAX] = "";
+	GElf_Phdr segment;
+
+	for (int i = 0; !*name && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_INTERP &&
+		    pread(fd, name, sizeof(name) - 1, (off_t)segment.p_offset) < 0)
+			break;
+	}
+	elf_end(elf);
+	return *name ? xstrdup(name) : NULL;
+}
+
+/* The command's own loader says, in lines like "libc.so.6 => /lib/libc.so.6 (0x7f...)". */
+char **files_of_command(const char *command)
+{
+	char *program = find_command(command), **paths = NULL;
+	AUTO_FREE char *loader = program ? loader_of(program) : NULL, *listing = NULL;
+
+	if (program)
+		arrput(paths, program);
+	if (loader)
+		run_path((const char *const[]){ loader, "--list", program, NULL }, &listing);
+	for_each_line(line, listing) {
+		char *path = strstr(line, "=> "), *end = strstr(line, " (0x");
+
+		if (path && end > path &&
+		    (*end = '\0', path = realpath(path + strlen("=> "), NULL)))
+			arrput(paths, path);
+	}
+	return paths;
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "outline.h"
+
+#include <capstone/capstone.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define MAX_RANGES 8
+#define MAX_RANGE_BYTES (1 << 20)
+#define MAX_POPPED_WORDS 4095
+
+enum move { MOVE_OTHER, MOVE_RETURN, MOVE_JUMP, MOVE_JUMP_AWAY, MOVE_POP, MOVE_GUARD, MOVE_MARK };
+
+/* All that matters of an instruction. */
+struct step {
+	uint64_t address;
+	enum move move;
+	uint64_t value; /* a jump's target, or the bytes that come off the stack */
+	bool is_cheap; /* the kernel emulates it, and need not single-step the thread */
+	bool keeps_sp;
+};
+
+struct survey {
+	const struct code *code;
+	csh decoder;
+	struct code_range *ranges;
+	struct outline outline;
+};
+
+#ifdef __x86_64__
+
+#define ARCHITECTURE CS_ARCH_X86, CS_MODE_64
+#define STACK_GUARD_AT 0x28
+
+static bool reads_stack_guard(const cs_x86 *operands)
+{
+	for (int i = 0; i < operands->op_count; i++) {
+		const cs_x86_op *operand = &operands->operands[i];
+
+		if (operand->type == X86_OP_MEM && operand->mem.segment == X86_REG_FS &&
+		    operand->mem.disp == STACK_GUARD_AT)
+			return true;
+	}
+	return false;
+}
+
+static struct step step_of(csh decoder, const cs_insn *instruction)
+{
+	const cs_x86_op *first = instruction->detail->x86.operands;
+	bool is_on_sp = first->type == X86_OP_REG && first->reg == X86_REG_RSP;
+	struct step step = { .address = instruction->address };
+
+	if (instruction->id == X86_INS_RET) {
+		step.move = MOVE_RETURN;
+	} else if (cs_insn_group(decoder, instruction, CS_GRP_JUMP)) {
+		step.move = first->type == X86_OP_IMM ? MOVE_JUMP : MOVE_JUMP_AWAY;
+		step.value = first->imm;
+		step.is_cheap = instruction->id == X86_INS_JNE;
+	} else if (instruction->id == X86_INS_POP) {
+		step.move = MOVE_POP;
+		step.value = sizeof(uint64_t);
+	} else if (instruction->id == X86_INS_ADD && is_on_sp && first[1].type == X86_OP_IMM) {
+		step.move = MOVE_POP;
+		step.value = first[1].imm;
+	} else if (instruction->id == X86_INS_ENDBR64) {
+		step.move = MOVE_MARK;
+	} else if (reads_stack_guard(&instruction->detail->x86)) {
+		step.move = MOVE_GUARD;
+	}
+	step.keeps_sp = instruction->id == X86_INS_MOV && !is_on_sp;
+	return step;
+}
+
+#else
+
+#define ARCHITECTURE CS_ARCH_ARM64, CS_MODE_ARM
+
+static struct step step_of(csh decoder, const cs_insn *instruction)
+{
+	struct step step = { .address = instruction->address };
+
+	if (instruction->id == ARM64_INS_RET)
+		step.move = MOVE_RETURN;
+	else if (instruction->id == ARM64_INS_BR)
+		step.move = MOVE_JUMP_AWAY;
+	else if (instruction->id == ARM64_INS_B)
+		step = (struct step){ step.address, MOVE_JUMP,
+				      .value = instruction->detail->arm64.operands->imm };
+	else if (instruction->id == ARM64_INS_HINT)
+		step.move = MOVE_MARK;
+	return step;
+}
+
+#endif
+
+/* An array. */
+static struct step *decode(const struct survey *survey, struct code_range range)
+{
+	size_t size = range.size < MAX_RANGE_BYTES ? range.size : MAX_RANGE_BYTES;
+	AUTO_FREE uint8_t *bytes = xcalloc(size + 1, 1);
+	cs_insn *instruction = cs_malloc(survey->decoder);
+	const uint8_t *at = bytes;
+	struct step *steps = NULL;
+
+	if (code_read(survey->code, range.start, bytes, size)) {
+		while (cs_disasm_iter(survey->decoder, &at, &size, &range.start, instruction))
+			arrput(steps, step_of(survey->decoder, instruction));
+	}
+	cs_free(instruction, 1);
+	return steps;
+}
+
+static bool is_jumped_to(const struct step *steps, uint64_t after, uint64_t up_to)
+{
+	arr_each(step, steps) {
+		if (step->move == MOVE_JUMP && step->value > after && step->value <= up_to)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A probe on a return costs ten times one on a jump. Where the stack protector's
+ * check comes just before it, that check's jump is as good a place.
+ */
+static struct function_exit exit_for(const struct step *steps, const struct step *end)
+{
+	const struct step *step = end;
+	uint64_t popped = 0;
+
+	while (step > steps && (step[-1].move == MOVE_POP || step[-1].keeps_sp))
+		popped += (--step)->value;
+	if (step - steps < 2 || !step[-1].is_cheap || step[-2].move != MOVE_GUARD ||
+	    popped % sizeof(uint64_t) || popped / sizeof(uint64_t) > MAX_POPPED_WORDS ||
+	    is_jumped_to(steps, step[-1].address, end->address))
+		return (struct function_exit){ end->address, 0 };
+	return (struct function_exit){ step[-1].address, popped / sizeof(uint64_t) };
+}
+
+/* False if it leads where this cannot follow, such as into another library. */
+static bool follow_jump(struct survey *survey, uint64_t target)
+{
+	struct code_range range;
+	struct step *steps;
+	bool is_stub;
+
+	arr_each(known, survey->ranges) {
+		if (target - known->start < known->size)
+			return true;
+	}
+	range = code_range_at(survey->code, target);
+	if (!range.size || arrlen(survey->ranges) >= MAX_RANGES)
+		return false;
+	steps = decode(survey, (struct code_range){ target, 2 * sizeof(uint64_t) });
+	is_stub = arrlen(steps) > 1 && steps[steps->move == MOVE_MARK].move == MOVE_JUMP_AWAY;
+	arrfree(steps);
+	if (!is_stub)
+		arrput(survey->ranges, range);
+	return !is_stub;
+}
+
+/* A jump that leaves is an exit too. If it was only a switch's, its stack pointer matches no entry. */
+static void survey_range(struct survey *survey, struct code_range range)
+{
+	AUTO_ARRAY struct step *steps = decode(survey, range);
+
+	if (!survey->outline.entry && steps)
+		survey->outline.entry =
+			steps[arrlen(steps) > 1 && steps->move == MOVE_MARK].address;
+	arr_each(step, steps) {
+		if (step->move == MOVE_RETURN)
+			arrput(survey->outline.exits, exit_for(steps, step));
+		else if (step->move == MOVE_JUMP_AWAY ||
+			 (step->move == MOVE_JUMP && !follow_jump(survey, step->value)))
+			arrput(survey->outline.exits, ((struct function_exit){ step->address, 0 }));
+	}
+}
+
+struct outline outline_of(const struct code *code, struct code_range function)
+{
+	struct survey survey = { .code = code };
+
+	if (cs_open(ARCHITECTURE, &survey.decoder))
+		return survey.outline;
+	cs_option(survey.decoder, CS_OPT_DETAIL, CS_OPT_ON);
+	arrput(survey.ranges, function.size ? function : code_range_at(code, function.start));
+	for (ptrdiff_t i = 0; survey.ranges->start == function.start && i < arrlen(survey.ranges);
+	     i++)
+		survey_range(&survey, survey.ranges[i]);
+	arrfree(survey.ranges);
+	cs_close(&survey.decoder);
+	return survey.outline;
+}

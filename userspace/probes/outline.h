@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where to probe a function. A probe in the midst of an instruction would corrupt the target, so
+ * code is decoded only from a function's start, and only for as long as every instruction is known.
+ */
+#ifndef SNAG_PROBES_OUTLINE_H
+#define SNAG_PROBES_OUTLINE_H
+
+#include "code.h"
+
+struct function_exit {
+	uint64_t address;
+	unsigned int popped_words; /* between it and the return */
+};
+
+struct outline {
+	uint64_t entry; /* 0 if it cannot be probed */
+	struct function_exit *exits; /* an array */
+};
+
+/* Jumps to its cold part, and to functions that return in its place, are followed. */
+struct outline outline_of(const struct code *code, struct code_range function);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "prober.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/task_stat.h"
+
+#define MAX_PROCESSES 256
+#define SEARCH_DEADLINE_NS (60 * NS_PER_S)
+
+struct known_image {
+	struct file_id key;
+	struct image image;
+	bool is_told;
+};
+
+struct probed_file {
+	struct file_id id;
+	int handles[2]; /* as struct image has its probes; 0 or less for none */
+	int64_t bias;
+};
+
+static void tell(struct prober *prober, const struct snag_probe *probes, const char *path)
+{
+	int counts[NR_LAYERS] = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	arr_each(probe, probes) {
+		if (probe->point.is_entry && !prober->is_probed[probe->point.function])
+			counts[probe->point.layer]++;
+		prober->is_probed[probe->point.function] |= probe->point.is_entry;
+	}
+	for (int layer = 0; layer < NR_LAYERS; layer++) {
+		if (counts[layer])
+			append(&list, "%s%d of %s", list ? ", " : "", counts[layer],
+			       layer == LAYER_USER ? "yours" : layer_names[layer]);
+	}
+	if (list)
+		say("probing functions in %s: %s", basename(path), list);
+}
+
+static int attach(struct prober *prober, struct known_image *known, const struct found_file *file,
+		  const struct snag_probe *probes)
+{
+	struct backend *backend = prober->site->backend;
+	AUTO_CLOSE int fd = open_found(prober->search, file);
+	struct probe_request request = { prober->search->pid, fd, probes,
+					 (int64_t)(file->mapping.start - file->mapping.offset) };
+	int handle = fd < 0 ? -ESRCH : backend->ops->probe(backend, &request);
+
+	if (handle > 0)
+		tell(prober, probes, file->mapping.path);
+	if (handle < 0 && handle != -ESRCH && !known->is_told) {
+		say("cannot probe %s: %s", file->mapping.path, strerror(-handle));
+		known->is_told = true;
+	}
+	return handle;
+}
+
+static struct probed_file *record_of(struct probed_process *process, const struct file_id *id)
+{
+	arr_each(file, process->files) {
+		if (!memcmp(&file->id, id, sizeof(*id)))
+			return file;
+	}
+	arrput(process->files, (struct probed_file){ .id = *id });
+	return &arrlast(process->files);
+}
+
+static void detach(struct prober *prober, struct probed_file *file)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(file->handles); i++) {
+		if (file->handles[i] > 0)
+			prober->site->backend->ops->unprobe(prober->site->backend,
+							    file->handles[i]);
+		file->handles[i] = 0;
+	}
+}
+
+static void take_file(struct prober *prober, struct probed_process *process,
+		      struct found_file *file)
+{
+	struct known_image *known = hm_entry(prober->images, file->id);
+	int64_t bias = (int64_t)(file->mapping.start - file->mapping.offset);
+	struct probed_file *probed;
+
+	if (file->is_read) {
+		known->image = file->image;
+		file->image = (struct image){ 0 };
+	}
+	if (known->image.python_state && bias && prober->site->options->probes.ml)
+		python_found(&process->python, process->key, file->mapping.path,
+			     bias + known->image.python_state);
+	if (!prober->site->backend->ops->probe ||
+	    (!known->image.probes[0] && !known->image.probes[1]))
+		return;
+	probed = record_of(process, &file->id);
+	/* Where probes go by address, they do not outlast an exec. */
+	if (probed->bias && probed->bias != bias && prober->site->backend->goes_by_address)
+		detach(prober, probed);
+	probed->bias = bias;
+	for (size_t i = 0; i < ARRAY_SIZE(probed->handles); i++) {
+		if (known->image.probes[i] && !probed->handles[i])
+			probed->handles[i] = attach(prober, known, file, known->image.probes[i]);
+	}
+}
+
+static void start_search(struct prober *prober, int pid, char *const *paths)
+{
+	prober->search = search_new(pid, &prober->site->options->probes, paths);
+	hm_each(known, prober->images)
+		arrput(prober->search->known, known->key);
+	prober->errand = errand_start(&search_errand, prober->search, pid);
+	prober->began_ns = monotonic_ns();
+}
+
+/* False while it is under way. */
+static bool finish_search(struct prober *prober, int64_t patience_ns)
+{
+	if (prober->errand && errand_finish(prober->errand, patience_ns)) {
+		struct probed_process *process = hm_entry(prober->processes, prober->search->pid);
+
+		arr_each(file, prober->search->files)
+			take_file(prober, process, file);
+		search_errand.discard(prober->search);
+	} else if (prober->errand && monotonic_ns() - prober->began_ns < SEARCH_DEADLINE_NS) {
+		return false;
+	} else {
+		errand_abandon(prober->errand);
+	}
+	prober->errand = NULL;
+	return true;
+}
+
+void prober_precede(struct prober *prober, int pid, char *const *paths)
+{
+	if (!paths)
+		return;
+	start_search(prober, pid, paths);
+	finish_search(prober, SEARCH_DEADLINE_NS);
+}
+
+static void forget(struct prober *prober, ptrdiff_t index)
+{
+	struct probed_process process = prober->processes[index];
+
+	python_clear(&process.python);
+	arrfree(process.files);
+	(void)hmdel(prober->processes, process.key);
+}
+
+static void drop_departed(struct prober *prober)
+{
+	for (ptrdiff_t i = hmlen(prober->processes); i--;) {
+		struct probed_process *process = &prober->processes[i];
+
+		if (census_role_of(prober->site->census, process->key) == SNAG_ROLE_TARGET)
+			continue;
+		arr_each(file, process->files)
+			detach(prober, file);
+		forget(prober, i);
+	}
+}
+
+/* Its status tells that it has loaded code, and unlike its map takes no lock of the process's. */
+static bool has_changed(struct prober *prober, int pid)
+{
+	long long kb = read_status_number(pid, "VmExe") + read_status_number(pid, "VmLib");
+	struct probed_process *process;
+	bool is_new = hmgeti(prober->processes, pid) < 0;
+
+	if (kb <= 0 || (is_new && hmlen(prober->processes) >= MAX_PROCESSES))
+		return false;
+	process = hm_entry(prober->processes, pid);
+	if (process->code_kb == kb)
+		return false;
+	process->code_kb = kb;
+	return true;
+}
+
+/* In turn, so that one that keeps loading code does not keep the others waiting. 0 for none. */
+static int next_changed(struct prober *prober)
+{
+	const struct tracked_process *all = prober->site->census->processes;
+
+	for (ptrdiff_t left = hmlen(all); left; left--) {
+		const struct tracked_process *process = &all[prober->turn++ % hmlen(all)];
+
+		if (process->role == SNAG_ROLE_TARGET && process->key != getpid() &&
+		    has_changed(prober, process->key))
+			return process->key;
+	}
+	return 0;
+}
+
+bool prober_attend(struct prober *prober, int64_t patience_ns)
+{
+	int pid;
+
+	if (!finish_search(prober, patience_ns))
+		return true;
+	drop_departed(prober);
+	if (!ration_begin(&prober->ration))
+		return false;
+	pid = next_changed(prober);
+	ration_end(&prober->ration);
+	if (pid)
+		start_search(prober, pid, NULL);
+	return pid;
+}
+
+void prober_clear(struct prober *prober)
+{
+	if (prober->errand && errand_finish(prober->errand, NS_PER_S))
+		search_errand.discard(prober->search);
+	else
+		errand_abandon(prober->errand);
+	while (hmlen(prober->processes))
+		forget(prober, 0);
+	hmfree(prober->processes);
+	hm_each(known, prober->images)
+		image_clear(&known->image);
+	hmfree(prober->images);
+	function_list_free(&prober->functions);
+}

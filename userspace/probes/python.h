@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which Python function each thread is in, from samples of the interpreter's own frames. The
+ * target is not stopped, so a sample may catch a frame as it changes; such a one is dropped.
+ */
+#ifndef SNAG_PROBES_PYTHON_H
+#define SNAG_PROBES_PYTHON_H
+
+#include "base/errand.h"
+#include "capture/figures.h"
+
+struct python {
+	int pid, minor; /* 0 until an interpreter is found */
+	uint64_t state_address;
+	struct python_batch *batch;
+	struct errand *errand;
+	int64_t began_ns;
+};
+
+/* `path` is that of the file that has PYTHON_STATE, and tells the version. */
+void python_found(struct python *python, int pid, const char *path, uint64_t state_address);
+/* Books the samples that are ready, and has more taken. Never waits. */
+void python_attend(struct python *python, struct figures *figures);
+void python_clear(struct python *python);
+
+#endif
