@@ -23,7 +23,6 @@ enum { HOST_TO_DEVICE = 2, DEVICE_TO_HOST, DEVICE_TO_DEVICE, INFERRED };
 
 const struct function ml_functions[] = {
 	CUDA("cudaLaunchKernel", NO_SIZE),
-	{ LAYER_CUDA, "cudaLaunchKernel", "__cudaLaunchKernel*", NO_SIZE },
 	CUDA("cudaLaunchKernelExC", NO_SIZE),
 	CUDA("cudaLaunchCooperativeKernel", NO_SIZE),
 	CUDA("cudaGraphLaunch", NO_SIZE),

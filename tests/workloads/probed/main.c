@@ -7,7 +7,7 @@
 #define ROUNDS 200
 #define DEPTH 40
 #define NAPS 4
-#define NAP_US 20000
+#define NAP_US 60000
 
 #ifdef __clang__
 #define PROBED __attribute__((noinline))
