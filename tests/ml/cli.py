@@ -30,16 +30,18 @@ def main() -> int:
     parser.add_argument("job", choices=("check", "faults", "score", "cost"))
     parser.add_argument("--out", type=Path, default=CHECKOUT / "build/ml-runs")
     parser.add_argument("--runs", type=int, default=2, help="of each fault")
-    parser.add_argument("--python", default=DEBIAN_PYTHON, help="one that has PyTorch")
+    parser.add_argument("--python", help="one that has PyTorch; by default, conda-forge's")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         if options.job == "check":
             return check(stacks.install())
+        if options.job == "score":
+            return score.report(options.out)
+        python = options.python or f"{stacks.install()}/torch2/bin/python"
         if options.job == "cost":
-            return cost.measure(options.python)
-        if options.job == "faults":
-            faults.record_all(options.python, options.out, options.runs)
+            return cost.measure(python)
+        faults.record_all(python, options.out, options.runs)
         return score.report(options.out)
     except RigError as error:
         say(str(error))

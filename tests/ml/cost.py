@@ -21,11 +21,13 @@ def measure(python: str) -> int:
         assert job.stdin and job.stdout
         job.stdout.readline()
         for is_probed in [False, True, True, False] * (ROUNDS // 2):
-            with recording([job.pid], Path(scratch, "x")) if is_probed else contextlib.nullcontext():
+            path = Path(scratch, "cost.snag")
+            with recording([job.pid], path) if is_probed else contextlib.nullcontext():
                 print(file=job.stdin, flush=True)
                 steps[is_probed].append(float(job.stdout.readline()))
         job.stdin.close()
     ratios = sorted(probed / plain - 1 for plain, probed in zip(steps[False], steps[True]))
-    print(f"a step took {1e3 * statistics.median(steps[False]):.1f} ms, and {statistics.median(ratios):.1%}"
-          f" more with --ml (quartiles {ratios[ROUNDS // 4]:.1%} and {ratios[3 * ROUNDS // 4]:.1%})")
+    print(f"a step took {1e3 * statistics.median(steps[False]):.1f} ms, and "
+          f"{statistics.median(ratios):.1%} more with --ml "
+          f"(quartiles {ratios[ROUNDS // 4]:.1%} and {ratios[3 * ROUNDS // 4]:.1%})")
     return int(statistics.median(ratios) > MOST)

@@ -48,7 +48,7 @@ def injected(fault: str, orders: Path, inside: list[str]) -> Iterator[None]:
         elif fault == "slow-link":
             subprocess.run([*inside, *"tc qdisc add dev lo root tbf rate 600mbit burst 256k "
                             "latency 1s".split()], check=True)
-            undo.callback(subprocess.run, [*inside, *"tc qdisc del dev lo root".split()])
+            undo.callback(subprocess.check_call, [*inside, *"tc qdisc del dev lo root".split()])
         else:
             (orders / fault).touch()
             undo.callback((orders / fault).unlink)
@@ -78,7 +78,8 @@ def record_all(python: str, out: Path, runs: int) -> None:
         assert network.stdout and network.stdout.readline()
         inside = ["nsenter", "-n", "-t", str(network.pid)]
         ranks = [stack.enter_context(running(
-            *inside, *on_cpu(rank), "env", "GLOO_SOCKET_IFNAME=lo", python, str(JOBS / "trainer.py"),
+            *inside, *on_cpu(rank), "env", "GLOO_SOCKET_IFNAME=lo", python,
+            str(JOBS / "trainer.py"),
             str(rank), str(orders / "store"), str(orders), BATCH_COPIES)) for rank in (0, 1)]
         assert all(rank.stdout and rank.stdout.readline() for rank in ranks)
         for run in range(runs):

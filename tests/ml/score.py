@@ -70,8 +70,9 @@ def difference_from_sklearn(mixture: dict[str, Any], points: list[Point]) -> flo
 def intervals_of(path: Path) -> list[tuple[float, float]]:
     """Their middles, from the start and since the epoch."""
     with contextlib.closing(sqlite3.connect(path)) as database:
-        return database.execute("SELECT (start_ns + end_ns) / 2e9, "
-                                "(end_wall_ns - (end_ns - start_ns) / 2) / 1e9 FROM ticks").fetchall()
+        return database.execute(
+            "SELECT (start_ns + end_ns) / 2e9, "
+            "(end_wall_ns - (end_ns - start_ns) / 2) / 1e9 FROM ticks").fetchall()
 
 
 def tally(path: Path, truth: dict[str, Any], layers: dict[str, list[Point]],

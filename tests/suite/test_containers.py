@@ -48,7 +48,8 @@ class Containers(Watching):
             path = self.scratch() / "made.snag"
             self.succeed("record", flag, name, "-d", "100ms", "-o", path, "--backend",
                          SENSORS[min(number, len(SENSORS) - 1)])
-            self.assertEqual({row[0] for row in rows(path, "SELECT pid FROM threads WHERE role = 1")},
+            self.assertEqual({row[0]
+                              for row in rows(path, "SELECT pid FROM threads WHERE role = 1")},
                              {self.pids[identity] for identity in meant}, name)
 
     def test_what_is_not_there(self):
@@ -68,14 +69,16 @@ class Containers(Watching):
         (home / "root/usr/bin").mkdir(parents=True)
         shutil.copy(SNAG, home / "root/usr/bin")
         security = container["securityContext"]
-        allowed = [f"CAP_{name}" for name in security["capabilities"]["add"] if name not in left_out]
+        allowed = [f"CAP_{name}" for name in security["capabilities"]["add"]
+                   if name not in left_out]
         (home / "config.json").write_text(json.dumps({
             "ociVersion": "1.0.2",
             "root": {"path": "root", "readonly": security["readOnlyRootFilesystem"]},
             "process": {
                 "cwd": "/", "user": {"uid": security["runAsUser"], "gid": 0},
                 "args": ["/usr/bin/snag", *container["args"], "--pod=prod/shop-0", "-i", "100ms"],
-                "env": [f"{each['name']}={each.get('value', 'node-7')}" for each in container["env"]],
+                "env": [f"{each['name']}={each.get('value', 'node-7')}"
+                        for each in container["env"]],
                 "noNewPrivileges": not security["allowPrivilegeEscalation"],
                 "capabilities": dict.fromkeys(("bounding", "effective", "permitted"), allowed)},
             "mounts": [

@@ -39,7 +39,8 @@ class History(Shop):
         self.assertEqual(self.windows(), [(28, 34)])
         self.assertEqual(self.windows("--until", "15:02:25"), [])
         self.assertEqual(self.windows("--since", "15:02:36", "--until", "15:03"), [])
-        verdict = snag_json("diagnose", self.directory, "--since", "15:02:05", "--until", "15:02:39")
+        verdict = snag_json("diagnose", self.directory, "--since", "15:02:05", "--until",
+                            "15:02:39")
         self.assertEqual(verdict["findings"][0]["epoch"]["from"], START_WALL_S + 28)
         self.assertRegex(verdict["caveats"][0], "^1 records")
 
@@ -83,7 +84,8 @@ class History(Shop):
 
     def test_rows_of_several_files_have_their_time(self):
         lines = snag("export", self.directory, "--format", "ndjson", "--with-host").stdout
-        self.assertEqual([(row["host"], row["time"]) for row in map(json.loads, lines.splitlines())],
+        self.assertEqual([(row["host"], row["time"])
+                          for row in map(json.loads, lines.splitlines())],
                          [("shop", START_WALL_S + s) for s in range(60)])
         self.assertEqual(len(rows(self.directory / "0.snag", "SELECT * FROM thread_states")), 20)
         self.assert_refused(snag("export", self.directory, "--format", "ndjson"), 2, "--with-host")

@@ -102,10 +102,12 @@ class LoadedLater(Staged):
         with self.recording("--call", "libsqlite3:sqlite3_libversion_number", "-i", "100ms", "-p",
                             f"{process.pid},{self.start('cat').pid}") as self.files:
             step(process)
-            while not all(value(path, "SELECT count(*) FROM meta WHERE key = 'probed' AND value != ''")
+            while not all(value(path,
+                                "SELECT count(*) FROM meta WHERE key = 'probed' AND value != ''")
                           for path in self.files.values()):
                 await_intervals(self.files, 1)
-                self.assertLess(value(next(iter(self.files.values())), "SELECT max(id) FROM ticks"), 300)
+                self.assertLess(value(next(iter(self.files.values())),
+                                      "SELECT max(id) FROM ticks"), 300)
             process.communicate("\n", timeout=PATIENCE_S)
 
     def test_its_calls_are_counted(self):

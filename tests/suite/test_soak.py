@@ -75,8 +75,9 @@ class Soak(Watching, Stage):
         spans = sorted(tally.spans.values())
         memory = [median_of_quarter(tally.memory_kb, quarter) for quarter in range(4)]
         causes = [each["cause"] for each in incidents_in(tally.directory)]
-        print(f"# {sensor}: {len(spans)} files, {sum(span[2] for span in spans)} intervals, at most "
-              f"{tally.most_bytes} of {CAP_BYTES} bytes, kB by quarter {memory}, incidents {causes}")
+        print(f"# {sensor}: {len(spans)} files, {sum(span[2] for span in spans)} intervals, "
+              f"at most {tally.most_bytes} of {CAP_BYTES} bytes, kB by quarter {memory}, "
+              f"incidents {causes}")
         self.assertEqual([span[1] for span in spans[:-1]], [span[0] for span in spans[1:]])
         self.assertGreater(spans[-1][1] - spans[0][0], (SOAK_S - 15) * 10**9)
         self.assertLessEqual(tally.most_bytes, CAP_BYTES)

@@ -69,7 +69,8 @@ class Stacks(Case):
             self.assertEqual(truth.pop("thrown"), 6)
             for path in files:
                 found = calls_in(path, "torch")
-                self.assertEqual({name: found[name][0] for name in truth}, truth, (python, path.stem))
+                self.assertEqual({name: found[name][0] for name in truth}, truth,
+                                 (python, path.stem))
 
     def test_gloo_has_its_true_bytes(self):
         for python in TORCHES:
@@ -79,16 +80,19 @@ class Stacks(Case):
             for path in files:
                 for pid, truth in told.items():
                     self.assertEqual(tuples(
-                        path, "SELECT name, sum(count), sum(size_bytes) FROM calls WHERE pid = ? AND "
+                        path,
+                        "SELECT name, sum(count), sum(size_bytes) FROM calls WHERE pid = ? AND "
                               "layer = 'gloo' GROUP BY 1", pid),
-                        sorted((name, 1, size) for name, size in truth.items()), (python, path.stem))
+                        sorted((name, 1, size) for name, size in truth.items()),
+                                     (python, path.stem))
 
     def test_cuda_and_nccl_have_exact_counts_and_bytes(self):
         files, _ = self.run_all([(TORCHES[1], "-c", CALLS, next(CUDA.glob("libcudart.so.*")),
                                   HOME / "cuda/lib/libnccl.so.2")])
         for path in files:
             self.assertEqual(calls_in(path, "cuda", "nccl"), {
-                "cudaMalloc": (10, 50 << 30), "cudaMemcpy HtoD": (10, 45), "cudaMemcpy DtoH": (10, 70),
+                "cudaMalloc": (10, 50 << 30), "cudaMemcpy HtoD": (10, 45),
+                "cudaMemcpy DtoH": (10, 70),
                 "cudaMemcpyAsync DtoD": (10, 90), "cudaLaunchKernel": (20, None),
                 "cudaDeviceSynchronize": (10, None), "ncclAllReduce": (10, 42000),
                 "ncclAllGather": (10, 60), "ncclBcast": (10, 320), "ncclSend": (10, 200),
@@ -108,5 +112,7 @@ class Stacks(Case):
     def test_nvidias_own_stub_is_taken_for_no_driver(self):
         home = self.scratch()
         shutil.copy(CUDA / "stubs/libnvidia-ml.so", home / "libnvidia-ml.so.1")
-        done = snag("diagnose", "--ml", "--", "sleep", "2", env={**os.environ, "LD_LIBRARY_PATH": str(home)})
-        self.assertEqual((done.returncode, "GPUs are not sampled" in done.stderr), (0, True), done.stderr)
+        done = snag("diagnose", "--ml", "--", "sleep", "2",
+                    env={**os.environ, "LD_LIBRARY_PATH": str(home)})
+        self.assertEqual((done.returncode, "GPUs are not sampled" in done.stderr), (0, True),
+                         done.stderr)

@@ -33,7 +33,8 @@ class Training(Shop):
         self.calls(thread, "torch", "backward", (500, 250), steps)
         self.calls(thread, "torch", "aten::mm", (600, 300), (400, 200))
         if collective_ms:
-            self.calls(self.made.thread(pid, pid + 1, "gloo"), "gloo", "allreduce", collective_ms, steps)
+            self.calls(self.made.thread(pid, pid + 1, "gloo"), "gloo", "allreduce", collective_ms,
+                       steps)
         return thread
 
     def late_rank(self, **figures):
@@ -43,7 +44,8 @@ class Training(Shop):
     def readings(self, thread=0, **fields):
         self.gpu = getattr(self, "gpu", None) or self.made.resource("gpu", "GPU 0", detail="H100")
         for field, figure in fields.items():
-            series = self.made.series("gpu", thread, self.gpu, kind=WORDS["kind"][GPU_FIELDS[field]])
+            series = self.made.series("gpu", thread, self.gpu,
+                                      kind=WORDS["kind"][GPU_FIELDS[field]])
             for tick, reading in self.made.each_tick(figure):
                 if reading is not None:
                     self.made.sample(tick, series, reading, 1)
@@ -66,6 +68,15 @@ class Training(Shop):
                          {("python", 100, "gc"), ("gloo", 200, "time"), ("torch", 100, "step"),
                           ("torch", 200, "step")})
 
+    def test_a_rank_that_ends_early_or_starts_late_slows_nothing(self):
+        for slow in range(25, 40), range(0, 15):
+            self.begin(ticks=40, slow=slow)
+            self.functions = {}
+            self.rank(100, None, steps=(20, 20), run_ms=(880, 880))
+            self.rank(200, None, steps=(20, 0))
+            verdict = self.verdict()
+            self.assertEqual((verdict["findings"], verdict["unexplained"]), ([], []))
+
     def test_gil_contention(self):
         rank, hog = self.late_rank(), self.made.thread(100, 105, "logger", run_ms=(0, 520))
         gil = self.made.resource("futex", "futex 0x9000", detail="_PyRuntime+0x1a8", pid=100)
@@ -79,7 +90,8 @@ class Training(Shop):
 
     def starved(self, **figures):
         rank, worker = self.late_rank(), self.made.thread(110, 110, "loader", **figures)
-        self.made.wait(rank, "poll", self.made.resource("pipe", "pipe:[7]"), (1, 500), 10, waker=worker,
+        self.made.wait(rank, "poll", self.made.resource("pipe", "pipe:[7]"), (1, 500), 10,
+                       waker=worker,
                        how="pipe")
         return worker
 
@@ -97,11 +109,13 @@ class Training(Shop):
 
     def test_slow_communication_has_no_straggler(self):
         self.rank(100), self.rank(200)
-        self.assertEqual(self.check("slow-communication", "gpu", None, [])["findings"][0]["resource"],
+        self.assertEqual(self.check("slow-communication", "gpu", None,
+                                    [])["findings"][0]["resource"],
                          "gloo allreduce")
 
     def on_gpu(self):
-        self.calls(self.rank(100, None, run_ms=990), "cuda", "cudaStreamSynchronize", (100, 550), (20, 10))
+        self.calls(self.rank(100, None, run_ms=990), "cuda", "cudaStreamSynchronize", (100, 550),
+                   (20, 10))
 
     def test_a_throttled_gpu(self):
         self.on_gpu()
@@ -148,7 +162,8 @@ class Training(Shop):
             self.assertIn("garbage collection", snag(*command, path).stdout)
         table = csv.DictReader(io.StringIO(
             snag("export", path, "--format", "csv", "--view", "features").stdout))
-        self.assertEqual(sum(row["is_anomaly"] == "1" and row["feature"] == "gc" for row in table), 10)
+        self.assertEqual(sum(row["is_anomaly"] == "1" and row["feature"] == "gc" for row in table),
+                         10)
         snag("bundle", "--redact", path, "-o", bundle)
         self.assertEqual(gist(json.loads(snag("diagnose", "--json", bundle).stdout)),
                          gist(snag_json("diagnose", path)))

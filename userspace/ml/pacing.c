@@ -57,31 +57,60 @@ static struct tick_range stepping_ticks(const struct model *model, const struct 
 	return ticks;
 }
 
+/* For each tick, the mean over the ranks that were then between their first and last steps. */
+static struct rate *steps_of_a_rank(const struct model *model, const uint32_t *ranks,
+				    const bool *backward, uint32_t *stepping)
+{
+	struct rate *mean = per_tick(model, struct rate);
+	AUTO_FREE bool *own = per_series(model, bool);
+
+	arr_each(rank, ranks) {
+		AUTO_FREE struct rate *steps = NULL;
+		struct tick_range ticks;
+
+		for_each_series(id, model)
+			own[id] = backward[id] && process_of(model, key_of(model, id)->thread) ==
+							  process_of(model, *rank);
+		steps = rates_by_tick(model, own);
+		ticks = stepping_ticks(model, steps);
+		for (uint32_t i = ticks.first; i < ticks.end; i++)
+			mean[i].count += (steps[i].count - mean[i].count) / ++stepping[i];
+	}
+	return mean;
+}
+
 static uint32_t ticks_per_bin(const struct model *model, const struct rate *steps,
-			      struct tick_range ticks, double ranks)
+			      const uint32_t *stepping)
 {
 	AUTO_ARRAY double *counts = NULL;
-	double mean = mean_rate(model, steps, ticks).count * length_s(model, ticks) /
-		      (ticks.end - ticks.first);
+	double mean;
 
-	for (uint32_t i = ticks.first; i < ticks.end; i++)
-		arrput(counts, steps[i].count * model->ticks[i].span_s);
-	mean = mean / ranks < STEPS_PER_BIN / 2.0 ? mean : quantile_of(counts, 1 - CALM_SHARE);
-	return (uint32_t)fmin(ceil(STEPS_PER_BIN * ranks / fmax(mean, 1e-9)),
-			      ticks.end - ticks.first);
+	for (size_t i = 0; i < arrlenu(model->ticks); i++) {
+		if (stepping[i])
+			arrput(counts, steps[i].count * model->ticks[i].span_s);
+	}
+	if (!counts)
+		return 1;
+	mean = mean_of(counts);
+	mean = mean < STEPS_PER_BIN / 2.0 ? mean : quantile_of(counts, 1 - CALM_SHARE);
+	return (uint32_t)fmin(ceil(STEPS_PER_BIN / fmax(mean, 1e-9)), (double)arrlen(counts));
 }
 
 static void bin_steps(const struct model *model, struct pacing *pacing, const bool *backward)
 {
-	AUTO_FREE struct rate *steps = rates_by_tick(model, backward);
-	struct tick_range ticks = stepping_ticks(model, steps);
-	double ranks = (double)arrlen(pacing->ranks);
-	uint32_t width = ticks.first < ticks.end ? ticks_per_bin(model, steps, ticks, ranks) : 1;
+	AUTO_FREE uint32_t *stepping = per_tick(model, uint32_t);
+	AUTO_FREE struct rate *steps = steps_of_a_rank(model, pacing->ranks, backward, stepping);
+	uint32_t width = ticks_per_bin(model, steps, stepping), first = 0;
 
-	for (uint32_t first = ticks.first; first + width <= ticks.end; first += width) {
-		struct bin bin = { .ticks = { first, first + width } };
+	for (uint32_t end = 1; end <= arrlenu(model->ticks); end++) {
+		struct bin bin = { .ticks = { first, end } };
 
-		bin.step_s = fmin(ranks / mean_rate(model, steps, bin.ticks).count,
+		if (stepping[end - 1] && end - first < width)
+			continue;
+		first = end;
+		if (!stepping[end - 1])
+			continue;
+		bin.step_s = fmin(1 / mean_rate(model, steps, bin.ticks).count,
 				  length_s(model, bin.ticks) / LEAST_STEPS);
 		arrput(pacing->bins, bin);
 	}

@@ -26,5 +26,6 @@ distributed.scatter(torch.ones(13), None if rank else pair(13), 0)
 distributed.all_to_all_single(torch.ones(18), torch.ones(18))
 (distributed.recv if rank else distributed.send)(torch.ones(900, dtype=torch.uint8), 1 - rank)
 distributed.barrier()
-print(json.dumps({"allreduce": 8000, "broadcast": 1200, "reduce": 200, "allgather": 280, "gather": 44,
+print(json.dumps({"allreduce": 8000, "broadcast": 1200, "reduce": 200, "allgather": 280,
+                  "gather": 44,
                   "scatter": 52, "alltoall": 72, "recv" if rank else "send": 900, "barrier": None}))

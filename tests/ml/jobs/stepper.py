@@ -27,5 +27,5 @@ rows = 100
 for _ in range(3):
     rows = max(round(rows * STEP_S / step_time(rows, 3)), 1)
 print(flush=True)
-for _ in sys.stdin:
+while sys.stdin.readline():
     print(step_time(rows, STEPS), flush=True)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""One of two ranks that train until they are ended. A file names the fault that rank 1 is to have."""
+"""One of two ranks that train until they are ended. A file names a fault for rank 1."""
 
 import gc
 import sys
