@@ -82,9 +82,9 @@ class Stacks(Case):
                     self.assertEqual(tuples(
                         path,
                         "SELECT name, sum(count), sum(size_bytes) FROM calls WHERE pid = ? AND "
-                              "layer = 'gloo' GROUP BY 1", pid),
+                        "layer = 'gloo' GROUP BY 1", pid),
                         sorted((name, 1, size) for name, size in truth.items()),
-                                     (python, path.stem))
+                        (python, path.stem))
 
     def test_cuda_and_nccl_have_exact_counts_and_bytes(self):
         files, _ = self.run_all([(TORCHES[1], "-c", CALLS, next(CUDA.glob("libcudart.so.*")),
