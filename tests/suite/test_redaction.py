@@ -2,6 +2,7 @@
 """A host name or address leaks through a bundle's logs or manifest: not with --redact."""
 
 import json
+import re
 
 from .bundles import FIXTURES, gist, leaks, members_of, unpack_fixture
 from .shop import Shop
@@ -59,6 +60,45 @@ class Redaction(Shop):
         redacted = self.bundle(*flags, "--redact")
         self.assertEqual(leaks(redacted, [*MARKERS, "zebra", "192.0.2"]), [])
         self.assertEqual(gist(snag_json("diagnose", redacted)), gist(snag_json("diagnose", flags[0])))
+
+    def redacted_names(self, *names, host="shop1", container=None):
+        """Each is also a parent's, and at an end of a pipe."""
+        self.made.db.execute("UPDATE meta SET value = ? WHERE key = 'hostname'", [host])
+        for tid, name in enumerate(names, 500):
+            thread = self.made.thread(tid, tid, name, role="bystander", kernel="kworker" in name)
+            self.made.add("process_rows", thread, 1, 0, "root", 1, name, "/", None, container, 7, 1)
+            self.made.resource("pipe", f"pipe:[{tid}]", detail=f"{name} 5 -> cat 6")
+        bundle, copy = self.bundle(self.made.close(), "--redact"), self.scratch() / "copy.snag"
+        copy.write_bytes(members_of(bundle)["recordings/0001.snag"])
+        return bundle, [row[0] for row in rows(copy, "SELECT comm FROM threads ORDER BY tid")]
+
+    def test_a_path_in_a_threads_name(self):
+        bundle, names = self.redacted_names("/home/zelda/bk.", "perl ./zelda/x", "zelda/run",
+                                            "/srv/a zelda", "kworker/u8:1", "I/O worker")
+        self.assertEqual(leaks(bundle, ["zelda"]), [])
+        self.assertEqual(names, ["/home/name-b/name-c", "perl ./name-b/name-d", "name-b/run",
+                                 "/srv/name-e", "kworker/u8:1", "I/O worker"])
+
+    def test_addresses_and_containers_in_a_threads_name(self):
+        wanted = {"conn10.9.8.7": "conn240.1.0.1", "10.9.8.7.5432": "240.1.0.1.5432",
+                  "ip-10-9-8-7": "ip-240.1.0.1", "shop10.9.8.7": "shop240.1.0.1",
+                  "::ffff:10.9.8.7": "::ffff:240.1.0.1", "clients:10.9.8.": "clients:240.1.0.2.",
+                  "fd12:34::7-mana": "2001:db8::0:1-mana", "fd12:34:56:789a": "2001:db8::0:2",
+                  "to-the-fd12:34:": "to-the-2001:db8::0:3", "payroll-db-w": "container-b-w",
+                  "flush-253:0": "flush-253:0", "python3.11": "python3.11", "v8::Face": "v8::Face"}
+        self.made.db.execute("DELETE FROM resources")
+        bundle, names = self.redacted_names(*wanted, container="wages/payroll-db")
+        self.assertEqual(leaks(bundle, ["10.9.8", "10-9-8", "fd12:", "payroll"]), [])
+        self.assertEqual(names, list(wanted.values()))
+
+    def test_a_pool_stays_whole(self):
+        for form in "worker-{}", "web{}-eu", "job/{}", "/srv/w{}/run":
+            self.begin()
+            _, names = self.redacted_names(*map(form.format, range(1, 12)),
+                                           host=form.format(1).replace("/", ""))
+            self.assertEqual(len(set(names)), 11)
+            self.assertEqual(len({re.sub(r"\d+", "*", name) for name in names}), 1, names)
+            self.assertNotIn(form.format(1), names)
 
     def test_the_mapping_stays_behind_and_is_used_again(self):
         recording, mapping = self.planted(), self.scratch() / "names.json"

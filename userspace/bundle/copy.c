@@ -9,9 +9,6 @@
 #include "resource_names.h"
 #include "store/sql.h"
 
-/* Below it are the accounts of services, which are named like their programs. */
-#define FIRST_PERSONS_UID "1000"
-
 struct rule {
 	const char *key;
 	redact_fn redact;
@@ -33,8 +30,8 @@ static char *redact_target(struct redactor *redactor, const char *text)
 {
 	static const struct rule forms[] = {
 		{ "pid", keep },
-		{ "name", redact_within },
-		{ "command", redact_within },
+		{ "name", redact_thread },
+		{ "command", redact_thread },
 		{ "cgroup", redact_path },
 		{ "unit", redact_path },
 		{ "container", redact_container },
@@ -77,26 +74,41 @@ static const struct rule columns[] = {
 	{ "words.list", keep },
 	{ "words.word", keep },
 	{ "loss_rows.reason", keep },
-	{ "threads.comm", redact_within },
+	{ "threads.comm", redact_thread },
 	{ "process_rows.user", redact_user },
-	{ "process_rows.parent_comm", redact_within },
+	{ "process_rows.parent_comm", redact_thread },
 	{ "process_rows.cgroup", redact_path },
 	{ "process_rows.unit", redact_path },
 	{ "process_rows.container", redact_container },
 	{ 0 },
 };
 
+static void learn_each(struct redactor *redactor, enum name_kind kind,
+		       const struct recording *source, const char *query)
+{
+	AUTO_FINALIZE sqlite3_stmt *row = sql_prepare(source->db, asset_copy_sql, query);
+
+	while (row && sqlite3_step(row) == SQLITE_ROW)
+		redactor_learn(redactor, kind, (const char *)sqlite3_column_text(row, 0));
+}
+
 void learn_secrets(struct redactor *redactor, const struct recording *source)
 {
 	AUTO_FREE char *host = recording_fact(source, "hostname");
-	AUTO_FINALIZE sqlite3_stmt *row = NULL;
 
 	redactor_learn(redactor, NAME_HOST, host);
-	sqlite3_prepare_v2(source->db,
-			   "SELECT DISTINCT user FROM process_rows WHERE uid >= " FIRST_PERSONS_UID,
-			   -1, &row, NULL);
-	while (row && sqlite3_step(row) == SQLITE_ROW)
-		redactor_learn(redactor, NAME_USER, (const char *)sqlite3_column_text(row, 0));
+	learn_each(redactor, NAME_USER, source, "persons");
+	learn_each(redactor, NAME_CONTAINER, source, "containers");
+}
+
+/* The slash in a name such as "kworker/0:1" is no path's. */
+static bool is_kernel_thread(sqlite3_stmt *row)
+{
+	for (int i = 0; i < sqlite3_column_count(row); i++) {
+		if (!strcmp(sqlite3_column_name(row, i), "kernel"))
+			return sqlite3_column_int(row, i);
+	}
+	return false;
 }
 
 static char *redact_cell(struct redactor *redactor, const char *table, sqlite3_stmt *row,
@@ -110,6 +122,8 @@ static char *redact_cell(struct redactor *redactor, const char *table, sqlite3_s
 		return redact_resource(redactor, kind ?: "", name, text ?: "");
 	if (!strcmp(place, "meta.value"))
 		return rule_for(facts, kind ?: "")(redactor, text ?: "");
+	if (!strcmp(place, "threads.comm") && is_kernel_thread(row))
+		return redact_within(redactor, text ?: "");
 	return rule_for(columns, place)(redactor, text ?: "");
 }
 

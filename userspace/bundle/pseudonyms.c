@@ -15,7 +15,7 @@
 static const char *const kinds[] = {
 	[NAME_HOST] = "host",	      [NAME_USER] = "user",	[NAME_CONTAINER] = "container",
 	[NAME_PART] = "name",	      [NAME_VOLUME] = "volume", [NAME_IPV4] = "ipv4",
-	[NAME_LOOPBACK] = "loopback", [NAME_IPV6] = "ipv6",
+	[NAME_LOOPBACK] = "loopback", [NAME_IPV6] = "ipv6",	[NAME_NUMBER] = "number",
 };
 
 static bool is_mapping(json_t *mapping)
@@ -83,6 +83,8 @@ static char *in_letters(const char *kind, size_t number)
 /* Addresses are from ranges that no host has, and stay local if they were. */
 static char *invent(enum name_kind kind, size_t number)
 {
+	if (kind == NAME_NUMBER)
+		return format("%zu", number);
 	if (kind == NAME_IPV6)
 		return format("2001:db8::%zx:%zx", number >> 16, number & 0xffff);
 	if (kind == NAME_IPV4 || kind == NAME_LOOPBACK)

@@ -15,6 +15,7 @@ enum name_kind {
 	NAME_IPV4,
 	NAME_LOOPBACK,
 	NAME_IPV6,
+	NAME_NUMBER,
 };
 
 /* An empty mapping if there is no such file or no path, and NULL on failure. */

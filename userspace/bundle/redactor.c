@@ -38,6 +38,13 @@ void redactor_learn(struct redactor *redactor, enum name_kind kind, const char *
 {
 	if (!redactor || !name)
 		return;
+	if (kind == NAME_CONTAINER && strchr(name, '/')) {
+		AUTO_FREE char *copy = xstrdup(name);
+
+		for (char *rest = copy, *part; (part = strsep(&rest, "/"));)
+			learn(redactor, kind, xstrdup(part));
+		return;
+	}
 	learn(redactor, kind, xstrdup(name));
 	if (kind == NAME_HOST && !isdigit((unsigned char)*name))
 		learn(redactor, kind, format("%.*s", (int)strcspn(name, "."), name));
@@ -71,32 +78,131 @@ static char *redact_address(struct redactor *redactor, const char *text)
 							  NULL;
 }
 
+/* Of four numbers with one of ".-_" between them, or of what a cut has left of them. Else 0. */
+static size_t ipv4_length(const char *at, bool may_be_cut)
+{
+	size_t length = strspn(at, DIGITS);
+	char separator = at[length];
+	int numbers = 1;
+
+	if (!length || !separator || !strchr(".-_", separator))
+		return 0;
+	for (; numbers < 4 && at[length] == separator && isdigit((unsigned char)at[length + 1]);
+	     numbers++)
+		length += 1 + strspn(at + length + 1, DIGITS);
+	if (numbers == 4)
+		return length;
+	if (!may_be_cut || separator != '.')
+		return 0;
+	return (numbers == 3 && !at[length]) || (numbers > 1 && !strcmp(at + length, ".")) ?
+		       length :
+		       0;
+}
+
+/* A host's IPv6 address begins like "2001:" or "fd12:", and a C++ name or a PCI address does not. */
+static size_t ipv6_length(const char *at, bool may_be_cut)
+{
+	size_t length = 0;
+	int colons = 0;
+
+	if (!strchr("23fF", *at) || strspn(at, DIGITS "abcdefABCDEF") != 4 || at[4] != ':')
+		return 0;
+	for (; isxdigit((unsigned char)at[length]) || at[length] == ':'; length++) {
+		if (colons && ipv4_length(at + length, may_be_cut) &&
+		    at[length + strspn(at + length, DIGITS)] == '.')
+			break;
+		colons += at[length] == ':';
+	}
+	if (strcspn(at, DIGITS) >= length)
+		return 0;
+	return colons > 1 || (may_be_cut && !at[length]) ? length : 0;
+}
+
+/* What stands for the address that begins here, even if it is cut short, or NULL. */
+static char *address_at(struct redactor *redactor, const char *at, bool may_be_cut, size_t *length)
+{
+	size_t of_ipv6 = ipv6_length(at, may_be_cut);
+	AUTO_FREE char *address = NULL;
+
+	*length = of_ipv6 ?: ipv4_length(at, may_be_cut);
+	if (!*length)
+		return NULL;
+	address = format("%.*s", (int)*length, at);
+	for (char *separator; (separator = strpbrk(address, "-_"));)
+		*separator = '.';
+	return redact_address(redactor, address) ?:
+		       replaced(redactor, of_ipv6 ? NAME_IPV6 : NAME_IPV4, address);
+}
+
+static bool has_letter(const char *text)
+{
+	return text[strspn(text, DIGITS ".:-_")];
+}
+
+/*
+ * For a `name` within a thread's. Names that differ only in their numbers are one pool, so what
+ * stands for them differs only in a number too. `family` is any of those names.
+ */
+static char *numbered(struct redactor *redactor, const char *family, const char *name)
+{
+	AUTO_FREE char *pattern = xstrdup(""), *stem = NULL;
+
+	for (size_t digits; *family; family += digits ?: 1) {
+		digits = strspn(family, DIGITS);
+		append(&pattern, "%c", digits ? '*' : *family);
+	}
+	stem = replaced(redactor, NAME_PART, pattern);
+	return format("%s-%s", stem, pseudonym(redactor->mapping, NAME_NUMBER, name));
+}
+
+/* How much of the text is the secret, with any numbers in place of its own. Or 0. */
+static size_t secret_length(const char *secret, const char *text, bool may_be_cut)
+{
+	bool any_number = has_letter(secret);
+	const char *at = text;
+
+	while (*secret && *at) {
+		if (any_number && isdigit((unsigned char)*secret) && isdigit((unsigned char)*at)) {
+			secret += strspn(secret, DIGITS);
+			if (!*secret && ipv4_length(at, may_be_cut))
+				return 0;
+			at += strspn(at, DIGITS);
+		} else if (tolower((unsigned char)*secret++) != tolower((unsigned char)*at++)) {
+			return 0;
+		}
+	}
+	if (*secret ? !may_be_cut || at - text < LEAST_STUB : isalpha((unsigned char)*at))
+		return 0;
+	return at - text;
+}
+
 /* What stands for the longest secret that begins here, or NULL. */
 static char *secret_at(struct redactor *redactor, const char *at, bool may_be_cut, size_t *length)
 {
 	const struct secret *found = NULL;
-	AUTO_FREE char *address = NULL;
+	AUTO_FREE char *name = NULL;
 
 	*length = 0;
 	arr_each(secret, redactor->secrets) {
-		size_t common = strnlen(at, strlen(secret->name));
+		size_t common = secret_length(secret->name, at, may_be_cut);
 
-		if (common > *length && !strncasecmp(at, secret->name, common) &&
-		    (secret->name[common] ? may_be_cut && common >= LEAST_STUB :
-					    !isalpha((unsigned char)at[common]))) {
+		if (common > *length) {
 			found = secret;
 			*length = common;
 		}
 	}
-	if (found)
+	if (!found)
+		return NULL;
+	if (!strpbrk(found->name, DIGITS))
 		return replaced(redactor, found->kind, found->name);
-	for (*length = strspn(at, DIGITS "."); *length && at[*length - 1] == '.';)
-		--*length;
-	address = format("%.*s", (int)*length, at);
-	if (may_be_cut && !at[strspn(at, DIGITS ".")] &&
-	    strchr(address, '.') != strrchr(address, '.'))
-		return redact_address(redactor, address) ?: replaced(redactor, NAME_PART, address);
-	return redact_address(redactor, address);
+	name = format("%.*s", (int)*length, at);
+	return numbered(redactor, found->name, name);
+}
+
+static bool begins_word(const char *text, const char *at)
+{
+	return at == text || !isalnum((unsigned char)at[-1]) ||
+	       (isdigit((unsigned char)at[-1]) && !isdigit((unsigned char)*at));
 }
 
 char *redact_within(struct redactor *redactor, const char *text)
@@ -109,10 +215,10 @@ char *redact_within(struct redactor *redactor, const char *text)
 	if (!redactor || !(out = open_memstream(&result, &size)))
 		return xstrdup(redactor ? "" : text);
 	for (const char *at = text; *at; at += length) {
-		bool begins_word = at == text || !isalnum((unsigned char)at[-1]);
-		AUTO_FREE char *other = begins_word ? secret_at(redactor, at, may_be_cut, &length) :
-						      NULL;
+		AUTO_FREE char *other = address_at(redactor, at, may_be_cut, &length);
 
+		if (!other && begins_word(text, at))
+			other = secret_at(redactor, at, may_be_cut, &length);
 		length = other ? length : 1;
 		fwrite(other ?: at, other ? strlen(other) : 1, 1, out);
 	}
@@ -194,6 +300,30 @@ char *redact_path(struct redactor *redactor, const char *path)
 	if (starts_with(path, "/dev/") && is_kernel_disk(path + strlen("/dev/")))
 		return xstrdup(path);
 	return by_parts(redactor, path, path_part);
+}
+
+static char *name_part(struct redactor *redactor, const char *part)
+{
+	return strpbrk(part, DIGITS) && !is_public(part) ? numbered(redactor, part, part) :
+							   path_part(redactor, part);
+}
+
+/* A path may have spaces, so it goes from the first word with a slash to the end. */
+char *redact_thread(struct redactor *redactor, const char *name)
+{
+	const char *path = strchr(name, '/');
+	AUTO_FREE char *lead = NULL, *before = NULL, *after = NULL;
+
+	while (path && path > name && starts_with(path - 1, "I/O "))
+		path = strchr(path + 1, '/');
+	if (!redactor || !path)
+		return redact_within(redactor, name);
+	while (path > name && path[-1] != ' ')
+		path--;
+	lead = format("%.*s", (int)(path - name), name);
+	before = redact_within(redactor, lead);
+	after = by_parts(redactor, path, name_part);
+	return format("%s%s", before, after);
 }
 
 /* A logical volume is often named after its host. */

@@ -19,8 +19,10 @@ typedef char *(*redact_fn)(struct redactor *redactor, const char *text);
 void redactor_learn(struct redactor *redactor, enum name_kind kind, const char *name);
 void redactor_clear(struct redactor *redactor);
 
-/* For text that is kept, such as a thread's name: only known names and IPv4 addresses go. */
+/* For text that is kept, such as a symbol: only known names and addresses go. */
 char *redact_within(struct redactor *redactor, const char *text);
+/* For a name that a program may have given itself: paths go too. */
+char *redact_thread(struct redactor *redactor, const char *name);
 /* For text of which nothing is known. */
 char *redact_whole(struct redactor *redactor, const char *text);
 char *redact_host(struct redactor *redactor, const char *name);

@@ -26,7 +26,7 @@ static char *redact_holders(struct redactor *redactor, const char *text)
 		while (*end && !(*end == ' ' && strspn(end + 1, "0123456789")))
 			end++;
 		name = format("%.*s", (int)(end - text), text);
-		other = redact_within(redactor, name);
+		other = redact_thread(redactor, name);
 		between = strspn(end, " 0123456789");
 		between += strspn(end + between, ",-> ");
 		append(&result, "%s%.*s", other, (int)between, end);
