@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Making a bundle, opening one, and refusing a hostile one."""
 
+import contextlib
 import gzip
 import hashlib
 import io
 import json
 import os
+import shutil
+import sqlite3
 import tarfile
 import time
 
@@ -126,6 +129,28 @@ class Bundles(Shop):
         self.assert_hostile(path, "members")
         path.write_bytes(gzip.compress(self.bundle.read_bytes()))
         self.assert_hostile(path, "more than once")
+
+    def with_view(self, kind, name, select):
+        """A bundle whose checksums are right."""
+        path = shutil.copy(self.recording, self.scratch() / "hostile.snag")
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.executescript(f"DROP {kind} IF EXISTS {name}; CREATE VIEW {name} AS {select}")
+        data, manifest = path.read_bytes(), json.loads(self.members["manifest.json"])
+        manifest["members"] = [{"name": "x.snag", "sha256": hashlib.sha256(data).hexdigest()}]
+        return self.repack(**{"x.snag": data, "manifest.json": json.dumps(manifest).encode()})
+
+    def test_no_view_of_a_recordings_own_is_run(self):
+        endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT * FROM n"
+        self.assert_hostile(self.with_view("TABLE", "Ticks", endless), "not a snag recording")
+        vast = "SELECT count(*) FROM " + ", ".join(f"words w{each}" for each in range(20))
+        for select in endless, vast:
+            hostile, again = self.with_view("VIEW", "_intervals", select), self.scratch() / "again"
+            self.assertEqual(snag("export", hostile, "--format", "csv").stdout,
+                             snag("export", self.recording, "--format", "csv").stdout)
+            snag("bundle", hostile, "-o", again)
+            self.assertEqual(members_of(again)["diagnosis.txt"], self.members["diagnosis.txt"])
+        self.assert_refused(snag("export", self.with_view("VIEW", "more", vast), "--format", "csv",
+                                 "--view", "more"), 2, "no view")
 
     def test_damage_is_named(self):
         self.assert_hostile(self.repack(**{"diagnosis.txt": b"all is well"}), "checksum")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from .scenarios import SENSORS, Stage
 from .staged import wait_until
-from .support import (BACKENDS, CHECKOUT, WORKLOADS, Disturbed, end, measured, needs_sensor, rows,
-                      snag, snag_json, value)
+from .support import (BACKENDS, CHECKOUT, SNAG, WORKLOADS, Disturbed, end, measured, needs_sensor,
+                      rows, snag, snag_json, value)
 from .synthetic import START_WALL_S, Synthetic
 from .watching import Watching, incidents_in, metrics_in, monotonic_span, recordings_in
 
@@ -85,6 +85,32 @@ class Rotation(Watching, Stage):
             process.kill()
             process.wait()
         self.stop(watcher)
+
+
+class Readers(Watching):
+    def test_a_slow_export_holds_no_lock(self):
+        directory = self.scratch()
+        made = Synthetic(directory / "watch-now.snag")
+        for tid in range(100, 400):
+            made.thread(100, tid, "worker", run_ms=1)
+        made.close()
+        reader = self.start(SNAG, "export", directory, "--format", "ndjson", "--with-host")
+        reader.stdout.readline()
+        with contextlib.closing(sqlite3.connect(made.path, timeout=0)) as recorder:
+            recorder.execute("BEGIN EXCLUSIVE")
+        self.assertIsNone(reader.poll())
+        self.assertEqual(len(reader.stdout.readlines()), 300 * 20 - 1)
+
+    def test_a_file_that_a_diagnosis_leaves_out_is_logged(self):
+        directory, metrics = self.scratch(), self.scratch() / "snag.prom"
+        (directory / "other.snag").write_text("x" * 200)
+        watcher = self.watch(directory, "-p", self.start("cat").pid, "-i", "100ms", "--every", "1",
+                             "--metrics", metrics)
+        seen = set()
+        wait_until(lambda: metrics.exists() and (seen.update(
+            when for name, when in metrics_in(metrics).items() if "diagnosed" in name)
+            or len(seen) > 1), "it has diagnosed")
+        self.assertRegex(self.stop(watcher), "incomplete: /.*other.snag is not a snag recording")
 
 
 class Restarts(Watching):

@@ -201,6 +201,7 @@ static int pack(struct bundle *bundle)
 	json_t *manifest;
 	int err;
 
+	shelf_detach(bundle->request->shelf);
 	uname(&host);
 	redactor_learn(bundle->redactor, NAME_HOST, host.nodename);
 	arr_each(original, bundle->request->shelf->recordings)

@@ -189,21 +189,15 @@ static int copy_rows(const struct recording *source, struct recording *copy,
 	return 0;
 }
 
-static int copy_pages(const struct recording *source, struct recording *copy)
-{
-	sqlite3_backup *backup = sqlite3_backup_init(copy->db, "main", source->db, "main");
-	int result = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
-
-	return sqlite3_backup_finish(backup) || result != SQLITE_DONE ? fail_to_copy(source, copy) :
-									0;
-}
-
 struct recording *copy_recording(const struct recording *source, struct redactor *redactor,
 				 const char *name)
 {
-	struct recording *copy = recording_create_scratch(name);
+	struct recording *copy;
 
-	if (!copy || !(redactor ? copy_rows(source, copy, redactor) : copy_pages(source, copy)))
+	if (!redactor)
+		return recording_copy(source, name);
+	copy = recording_create_scratch(name);
+	if (!copy || !copy_rows(source, copy, redactor))
 		return copy;
 	recording_close(copy);
 	return NULL;

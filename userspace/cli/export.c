@@ -79,6 +79,8 @@ static enum outcome write_rows(const struct options *options)
 		outcome = misuse(&export_command, "%s takes one recording%s", options->format,
 				 strcmp(options->format, "ndjson") ? "" :
 								     ", unless with --with-host");
+	if (outcome == DONE)
+		shelf_detach(&shelf);
 	arr_each(recording, shelf.recordings) {
 		if (outcome == DONE)
 			outcome = print_view(*recording, options);

@@ -33,7 +33,7 @@ static int add_directory(struct shelf *shelf, const char *directory)
 
 		if (shelf_put(shelf, recording_open(*path)) && !stat(*path, &facts) &&
 		    facts.st_size)
-			say("%s; it is left out", failure_cause());
+			say("%s" LEFT_OUT, failure_cause());
 	}
 	if (arrlen(shelf->recordings) > before)
 		return 0;
@@ -155,6 +155,12 @@ int shelf_load(const struct shelf *shelf, struct model *model)
 	arr_each(recording, shelf->recordings)
 		recording_let_go(*recording);
 	return err;
+}
+
+void shelf_detach(const struct shelf *shelf)
+{
+	for (ptrdiff_t i = arrlen(shelf->recordings); i--;)
+		recording_detach(shelf->recordings[i]);
 }
 
 int shelf_close(struct shelf *shelf)

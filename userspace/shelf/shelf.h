@@ -17,6 +17,9 @@ struct shelf {
 		.span = ALL_TIME \
 	}
 
+/* Ends the warning about a file that does not open. */
+#define LEFT_OUT "; it is left out"
+
 /* Takes over a recording. Fails for NULL. */
 int shelf_put(struct shelf *shelf, struct recording *recording);
 /* A file in a directory that does not open is left out, with a warning. */
@@ -25,6 +28,8 @@ int shelf_add(struct shelf *shelf, const char *path);
 int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until);
 /* Of a history, only each host's last boot. Free the model either way. */
 int shelf_load(const struct shelf *shelf, struct model *model);
+/* See recording_detach(). */
+void shelf_detach(const struct shelf *shelf);
 int shelf_close(struct shelf *shelf);
 
 #endif

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/assets.h"
+#include "base/clock.h"
 #include "base/console.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -17,6 +18,8 @@
 #define APPLICATION_ID 0x736e6167 /* "snag" */
 /* The recorder holds the file only for the moment of a commit. */
 #define READER_PATIENCE_MS 5000
+/* A file whose next interval is this late has no recorder any more. */
+#define QUIET_S 60
 #define PAGE_BYTES 4096
 #define STEPS_PER_PROGRESS 200000
 
@@ -271,8 +274,8 @@ static char **list_views(const struct recording *recording)
 
 	sqlite3_prepare_v2(
 		recording->db,
-		"SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB '_*'", -1,
-		&row, NULL);
+		"SELECT name FROM sqlite_temp_master WHERE type = 'view' AND name NOT GLOB '_*'",
+		-1, &row, NULL);
 	while (row && sqlite3_step(row) == SQLITE_ROW)
 		arrput(names, sql_text(row, 0));
 	return names;
@@ -329,6 +332,37 @@ static int show_reading(void *context)
 	return 0;
 }
 
+static int check_tables(const struct recording *recording)
+{
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+
+	sqlite3_prepare_v2(recording->db,
+			   "SELECT 1 FROM sqlite_master WHERE (type = 'view' OR rootpage = 0) "
+			   "AND instr(?, 'CREATE TABLE ' || lower(name) || ' (')",
+			   -1, &row, NULL);
+	sqlite3_bind_text(row, 1, asset_schema_sql, -1, NULL);
+	if (row && sqlite3_step(row) == SQLITE_ROW)
+		return fail_not_recording(recording->name);
+	return row && !sqlite3_reset(row) ? 0 : recording_fail(recording);
+}
+
+/* A stranger's view or virtual table may never end. So none is run, and snag brings its own views. */
+static int use_own_views(struct recording *recording)
+{
+	static const char *modules[] = { "json_each", "json_tree", NULL };
+	AUTO_FREE char *script = xstrdup("SAVEPOINT views;");
+	const char *rest = asset_views_sql;
+
+	for (const char *view; (view = strstr(rest, "\nCREATE VIEW "));
+	     rest = view + strlen("\nCREATE"))
+		append(&script, "%.*s\nCREATE TEMP", (int)(view - rest), rest);
+	append(&script, "%s RELEASE views", rest);
+	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_drop_modules(recording->db, modules);
+	return sqlite3_exec(recording->db, script, NULL, NULL, NULL) ? recording_fail(recording) :
+								       0;
+}
+
 static int begin_reading(struct recording *recording)
 {
 	sqlite3_busy_timeout(recording->db, READER_PATIENCE_MS);
@@ -336,15 +370,60 @@ static int begin_reading(struct recording *recording)
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
 	sqlite3_limit(recording->db, SQLITE_LIMIT_ATTACHED, 0);
+	if (use_own_views(recording))
+		return -1;
 	/* One transaction, so that a file that is still being recorded reads as of one moment. */
 	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))
 		return recording_fail(recording);
-	return check_format(recording);
+	return check_format(recording) ?: check_tables(recording);
 }
 
 void recording_let_go(struct recording *recording)
 {
 	sqlite3_exec(recording->db, "COMMIT", NULL, NULL, NULL);
+}
+
+struct recording *recording_copy(const struct recording *source, const char *name)
+{
+	struct recording *copy = recording_create_scratch(name);
+	sqlite3_backup *backup;
+	int result;
+
+	if (!copy)
+		return NULL;
+	backup = sqlite3_backup_init(copy->db, "main", source->db, "main");
+	result = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+	if (sqlite3_backup_finish(backup) || result != SQLITE_DONE) {
+		fail("cannot copy %s: %s", source->name, sqlite3_errmsg(copy->db));
+		remedy("check that it is whole, and that TMPDIR has room");
+	} else if (!begin_reading(copy)) {
+		return copy;
+	}
+	recording_close(copy);
+	return NULL;
+}
+
+static bool may_be_growing(const struct recording *recording)
+{
+	int64_t interval_ns = ask_number(recording, "SELECT max(end_ns - start_ns) FROM ticks");
+	struct stat facts;
+
+	return recording->fd < 0 && !stat(recording->name, &facts) &&
+	       wall_s() - (double)facts.st_mtime < QUIET_S + (double)interval_ns / NS_PER_S;
+}
+
+void recording_detach(struct recording *recording)
+{
+	struct recording *copy =
+		may_be_growing(recording) ? recording_copy(recording, recording->name) : NULL;
+	struct recording original = *recording;
+
+	if (!copy)
+		return;
+	*recording = *copy;
+	*copy = original;
+	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
+	recording_close(copy);
 }
 
 /* Opened for writing where that is allowed, so that SQLite can undo a commit that was cut off. */

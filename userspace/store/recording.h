@@ -31,6 +31,13 @@ struct recording *recording_open_scratch(const char *name, int (*fill)(int fd, v
 					 void *context);
 /* Lets the recorder commit again, once all that must be of one moment has been read. */
 void recording_let_go(struct recording *recording);
+/* A scratch file with the same pages, for reading only. */
+struct recording *recording_copy(const struct recording *source, const char *name);
+/*
+ * Before a reading that may take long, which would hold up the recorder's commits and with them
+ * all other readers: goes on with a copy, if the file may still be growing and there is room.
+ */
+void recording_detach(struct recording *recording);
 /* Whether SQLite finds its pages in order. */
 bool recording_is_sound(const struct recording *recording);
 /* Fails if a new file could not be brought to disk. */

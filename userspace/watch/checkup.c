@@ -11,6 +11,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
+#include "shelf/shelf.h"
 
 #define LOWEST_PRIORITY 19
 
@@ -58,7 +60,22 @@ int checkup_start(struct checkup *checkup, const char *directory, double since_s
 	return 0;
 }
 
-bool checkup_finish(struct checkup *checkup, json_t **verdict)
+/* Takes `said` apart. A locked file is the one that is being written, and so counts most. */
+static enum coverage coverage_of(char *said)
+{
+	enum coverage coverage = COVERS_ALL;
+
+	for (char *line; coverage != LACKS_THE_PRESENT && (line = strsep(&said, "\n"));) {
+		if (!ends_with(line, LEFT_OUT))
+			continue;
+		coverage = strstr(line, sqlite3_errstr(SQLITE_BUSY)) ? LACKS_THE_PRESENT :
+								       LACKS_A_FILE;
+		fail("%s", line + (starts_with(line, "snag: ") ? strlen("snag: ") : 0));
+	}
+	return coverage;
+}
+
+bool checkup_finish(struct checkup *checkup, json_t **verdict, enum coverage *coverage)
 {
 	AUTO_FREE char *output = NULL, *said = NULL;
 	int status = 0;
@@ -70,7 +87,9 @@ bool checkup_finish(struct checkup *checkup, json_t **verdict)
 	output = read_fd(checkup->fds[0]);
 	said = read_fd(checkup->fds[1]);
 	*verdict = status ? NULL : json_loads(output ?: "", 0, NULL);
-	if (!*verdict)
+	if (*verdict)
+		*coverage = coverage_of(said);
+	else
 		fail("%s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : said ?: "");
 	clear(checkup);
 	return true;

@@ -15,9 +15,14 @@ struct checkup {
 	int fds[2]; /* its stdout and stderr */
 };
 
+enum coverage { COVERS_ALL, LACKS_A_FILE, LACKS_THE_PRESENT };
+
 int checkup_start(struct checkup *checkup, const char *directory, double since_s);
-/* False while it is under way. Then sets *verdict, to NULL if it failed. */
-bool checkup_finish(struct checkup *checkup, json_t **verdict);
+/*
+ * False while it is under way. Then sets *verdict, to NULL if it failed, and with a verdict
+ * *coverage. A file that was left out is recorded as a failure.
+ */
+bool checkup_finish(struct checkup *checkup, json_t **verdict, enum coverage *coverage);
 void checkup_abandon(struct checkup *checkup);
 
 #endif

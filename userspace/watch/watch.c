@@ -87,21 +87,25 @@ static void note_findings(struct watcher *watcher, const json_t *findings)
 
 static void collect_checkup(struct watcher *watcher)
 {
+	enum coverage coverage = COVERS_ALL;
 	json_t *verdict;
 
-	if (!watcher->checkup.pid || !checkup_finish(&watcher->checkup, &verdict))
+	if (!watcher->checkup.pid || !checkup_finish(&watcher->checkup, &verdict, &coverage))
 		return;
 	if (!verdict) {
 		complain(watcher, "cannot diagnose: ");
 		return;
 	}
+	if (coverage != COVERS_ALL)
+		complain(watcher, "the diagnosis is incomplete: ");
 	note_findings(watcher, json_object_get(verdict, "findings"));
 	note_findings(watcher, json_object_get(verdict, "unexplained"));
 	json_decref(verdict);
 	prune(watcher);
 	if (watcher->incidents && incidents_write(watcher->options->directory, watcher->incidents))
 		complain(watcher, "");
-	watcher->metrics.diagnosed_s = wall_s();
+	if (coverage != LACKS_THE_PRESENT)
+		watcher->metrics.diagnosed_s = wall_s();
 	watcher->metrics_due_ns = 0;
 }
 
