@@ -4,7 +4,9 @@
 --   snag export --since 24h --format ndjson --with-host --view waits |
 --       clickhouse-client --query 'INSERT INTO snag.waits FORMAT JSONEachRow'
 --
--- Loading a period twice counts it twice.
+-- Loading a period twice counts it twice. Adjacent periods share no row of a recording's views: give
+-- one's --until as the next one's --since. A long wait is one row, in the period in which it begins,
+-- and is whole once its file is: so let --until lie further back than watch's `rotate`.
 
 CREATE DATABASE IF NOT EXISTS snag;
 

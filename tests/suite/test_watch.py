@@ -101,6 +101,24 @@ class Readers(Watching):
         self.assertIsNone(reader.poll())
         self.assertEqual(len(reader.stdout.readlines()), 300 * 20 - 1)
 
+    def test_adjacent_periods_export_each_row_once(self):
+        directory = self.scratch()
+        for start_s in 0, 20:
+            made = Synthetic(directory / f"{start_s}.snag", start_s=start_s)
+            made.thread(100, 100, "busy", run_ms=1)
+            made.stuck(made.thread(100, 101, "idle", alive=()), "timer", None)
+            made.close()
+
+        def lines(*flags):
+            return sorted(self.succeed("export", directory, "--format", "ndjson", "--with-host",
+                                       *flags).stdout.splitlines())
+
+        self.assertEqual(len(lines()), 42)
+        for cut_s, earlier in (7, 8), (7.5, 9), (20, 21), (33, 35):
+            cut = f"@{START_WALL_S + cut_s}"
+            self.assertEqual(len(lines("--until", cut)), earlier)
+            self.assertEqual(sorted(lines("--until", cut) + lines("--since", cut)), lines())
+
     def test_a_file_that_a_diagnosis_leaves_out_is_logged(self):
         directory, metrics = self.scratch(), self.scratch() / "snag.prom"
         (directory / "other.snag").write_text("x" * 200)

@@ -51,7 +51,8 @@ static enum outcome refuse_format(const char *name)
 	return MISUSED;
 }
 
-static enum outcome print_view(struct recording *recording, const struct options *options)
+static enum outcome print_view(struct recording *recording, const struct options *options,
+			       struct span wanted)
 {
 	const char *view = options->view ?: DEFAULT_VIEW;
 	AUTO_FINALIZE sqlite3_stmt *rows = NULL;
@@ -61,7 +62,8 @@ static enum outcome print_view(struct recording *recording, const struct options
 		recording_suggest_views(recording);
 		return MISUSED;
 	}
-	rows = rows_of_view(recording, view, options->with_host);
+	rows = options->with_host ? rows_with_host(recording, view, wanted) :
+				    rows_of_view(recording, view);
 	if (rows && format_named(options->format)->print_rows(rows) == SQLITE_DONE)
 		return DONE;
 	recording_fail(recording);
@@ -71,6 +73,7 @@ static enum outcome print_view(struct recording *recording, const struct options
 /* A row's `t` counts from the start of its own file, so only its time tells several apart. */
 static enum outcome write_rows(const struct options *options)
 {
+	bool has_times = options->since.text || options->until.text;
 	struct shelf shelf = EMPTY_SHELF;
 	enum outcome outcome = open_named(options, &shelf) ? FAILED : DONE;
 
@@ -83,7 +86,8 @@ static enum outcome write_rows(const struct options *options)
 		shelf_detach(&shelf);
 	arr_each(recording, shelf.recordings) {
 		if (outcome == DONE)
-			outcome = print_view(*recording, options);
+			outcome =
+				print_view(*recording, options, has_times ? shelf.span : ALL_TIME);
 	}
 	shelf_close(&shelf);
 	return outcome;

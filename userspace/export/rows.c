@@ -24,20 +24,31 @@ static bool has_time(const struct recording *recording, const char *view)
 	return rows;
 }
 
-sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view, bool with_host)
+sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view)
+{
+	return prepare(recording, sqlite3_mprintf("SELECT * FROM \"%w\"", view));
+}
+
+sqlite3_stmt *rows_with_host(const struct recording *recording, const char *view,
+			     struct span wanted)
 {
 	AUTO_FREE char *host = recording_fact(recording, "hostname");
 	AUTO_FREE char *target = recording_fact(recording, "target");
+	const char *t = has_time(recording, view) ? "t" : "0";
+	sqlite3_stmt *rows = prepare(
+		recording,
+		sqlite3_mprintf("SELECT %Q AS host, %Q AS target, CAST(?1 + %s AS INTEGER) AS time, "
+				"* FROM \"%w\" WHERE ?1 + %s >= ?2 AND ?1 + %s < ?3",
+				host ?: "", target ?: "", t, view, t, t));
 	struct span span;
 
-	if (!with_host)
-		return prepare(recording, sqlite3_mprintf("SELECT * FROM \"%w\"", view));
+	if (!rows)
+		return NULL;
 	recording_span(recording, &span);
-	return prepare(recording,
-		       sqlite3_mprintf("SELECT %Q AS host, %Q AS target, "
-				       "CAST(%.3f + %s AS INTEGER) AS time, * FROM \"%w\"",
-				       host ?: "", target ?: "", span.from_s,
-				       has_time(recording, view) ? "t" : "0", view));
+	sqlite3_bind_double(rows, 1, span.from_s);
+	sqlite3_bind_double(rows, 2, wanted.from_s);
+	sqlite3_bind_double(rows, 3, wanted.to_s);
+	return rows;
 }
 
 bool is_diagnosis_view(const char *view)

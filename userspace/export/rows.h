@@ -6,8 +6,14 @@
 #include "analysis/diagnosis.h"
 #include "store/recording.h"
 
-/* NULL on failure. `with_host` adds what sets a row apart from those of other recordings. */
-sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view, bool with_host);
+/* NULL on failure, like the next. */
+sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view);
+/*
+ * Adds what sets a row apart from those of other recordings. Only the rows that begin at or after
+ * the start of `wanted` and before its end, so that adjacent periods share none.
+ */
+sqlite3_stmt *rows_with_host(const struct recording *recording, const char *view,
+			     struct span wanted);
 /* Whether it is a view of the diagnosis, and not one that a recording has. */
 bool is_diagnosis_view(const char *view);
 /* Its rows, with the host and target of `recording`. */
