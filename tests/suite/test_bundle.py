@@ -9,12 +9,14 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
 import tarfile
 import time
 
 from .bundles import members_of
 from .shop import Shop
-from .support import snag, snag_json
+from .support import PATIENCE_S, SNAG, snag, snag_json
+from .synthetic import START_WALL_S
 
 
 def entry(name, data=b"", **fields):
@@ -158,3 +160,63 @@ class Bundles(Shop):
         self.assert_hostile(self.repack(**{"manifest.json": b'{"bundle_format": 2}'}), "upgrade")
         self.bundle.write_bytes(self.bundle.read_bytes()[:-20000])
         self.assert_hostile(self.bundle, "not a whole snag bundle")
+
+
+class FromWatch(Shop):
+    """With no file given. Watch's directory is put in its place in a private mount namespace."""
+
+    def setUp(self):
+        self.home, self.now = self.scratch(), int(time.time())
+        (self.home / "snag").mkdir()
+        if os.path.exists("/etc/snag/watch.conf") or self.within("true").returncode:
+            self.skipTest("needs a mount namespace, and watch's default settings")
+
+    def within(self, *command):
+        return subprocess.run(
+            ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /var/lib && exec "$@"', self.home,
+             *command], capture_output=True, text=True, timeout=PATIENCE_S)
+
+    def leave(self, age_s, **options):
+        self.begin(start_s=self.now - age_s - START_WALL_S, **options)
+        self.made.db.execute("UPDATE meta SET value = 'shop' WHERE key = 'hostname'")
+        self.contended()
+        self.made.close().rename(self.home / f"snag/watch-{age_s}.snag")
+
+    def log_incident(self, age_s):
+        (self.home / "snag/incidents.json").write_text(json.dumps([
+            {"cause": "cpu-contention", "summary": "", "from_epoch": self.now - age_s + 8,
+             "to_epoch": self.now - age_s + 14}]))
+
+    def taken(self, *flags):
+        """How many recordings and findings, and the verdict's first line."""
+        done = self.within(SNAG, "bundle", *flags, "-o", self.home / "case.tar.gz")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        members = members_of(self.home / "case.tar.gz")
+        return (sum(name.endswith(".snag") for name in members),
+                len(json.loads(members["diagnosis.json"])["findings"]),
+                members["diagnosis.txt"].decode().splitlines()[0])
+
+    def test_an_incident_between_two_restarts(self):
+        self.leave(900, slow=(), boot="before")
+        self.leave(600)
+        self.leave(300, slow=(), boot="after")
+        self.log_incident(600)
+        for flags in (), ("--redact",):
+            count, findings, first = self.taken(*flags)
+            self.assertEqual((count, findings), (1, 1))
+            self.assertIn("other boots are left out", first)
+        count, findings, first = self.taken("--since", "1h")
+        self.assertEqual((count, findings), (3, 0))
+        self.assertIn("reads the one before", first)
+
+    def test_the_last_hour_stands_in_for_an_old_or_deleted_incident(self):
+        week_s = 7 * 86400
+        self.leave(week_s)
+        self.log_incident(week_s)
+        self.assertEqual(self.taken()[:2], (1, 1))
+        self.leave(100, slow=())
+        self.assertEqual(self.taken()[:2], (1, 0))
+        self.log_incident(9000)
+        self.assertEqual(self.taken()[:2], (1, 0))
+        self.leave(9000)
+        self.assertEqual(self.taken()[:2], (1, 1))

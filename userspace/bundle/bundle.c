@@ -33,6 +33,12 @@ struct bundle {
 
 static void put_verdict(struct bundle *bundle)
 {
+	AUTO_FREE char *hint = shelf_boot_hint(&bundle->copies);
+
+	if (hint || bundle->request->note) {
+		print_line("Note: %s.", hint ?: bundle->request->note);
+		putchar('\n');
+	}
 	if (bundle->no_verdict)
 		print_line("No diagnosis: %s", bundle->no_verdict);
 	else

@@ -18,6 +18,7 @@ struct bundle_request {
 	const struct backend_options *sensor;
 	const struct shelf *shelf; /* which may be empty */
 	const char *no_recording; /* why it is */
+	const char *note; /* on what it lacks, for the reader of the diagnosis; or NULL */
 	const char *planned; /* in a dry run, the recording that would be made */
 	const char *watch_directory; /* or NULL */
 	json_t *mapping; /* see pseudonyms.h; NULL for no redaction */

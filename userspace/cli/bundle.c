@@ -12,6 +12,10 @@
 
 #define FRESH_NS (30 * NS_PER_S)
 #define WITHOUT_INCIDENT_S 3600
+/* An incident of last night is what a case is about. One of last week hardly is. */
+#define RECENT_S (24 * 3600)
+#define OTHER_BOOTS \
+	"the host was restarted near the incident, and other boots are left out; snag bundle takes them with --since and --until"
 
 struct job {
 	struct bundle_options options;
@@ -39,36 +43,53 @@ static int record_afresh(const struct options *options, struct job *job)
 	return 0;
 }
 
-/* The last incident with its margins, or else the last hour. */
-static struct span default_span(const struct options *settings)
+static struct span last_hour(void)
 {
-	struct incident *incidents = incidents_read(settings->watch.directory);
-	struct span span = { wall_s() - WITHOUT_INCIDENT_S, wall_s() };
-
-	if (incidents)
-		span = incident_surroundings(&arrlast(incidents),
-					     (double)settings->watch.margin_ns / NS_PER_S);
-	incidents_free(incidents);
-	return span;
+	return (struct span){ wall_s() - WITHOUT_INCIDENT_S, wall_s() };
 }
 
-static void take_from_watch(struct job *job, const struct options *settings)
+/* The last one, if it is still on the shelf, and is recent or all that there is. */
+static const struct incident *incident_to_take(const struct shelf *shelf,
+					       const struct incident *incidents)
 {
-	struct span span = default_span(settings);
+	const struct incident *last = incidents ? &arrlast(incidents) : NULL;
+
+	if (!last || !shelf_has(shelf, incident_surroundings(last, 0)))
+		return NULL;
+	return wall_s() - last->span.to_s < RECENT_S || !shelf_has(shelf, last_hour()) ? last :
+											 NULL;
+}
+
+static int select_default(struct job *job, const struct incident *incident, double margin_s)
+{
+	struct span span = incident ? incident_surroundings(incident, margin_s) : last_hour();
 	AUTO_FREE char *from = utc_label(span.from_s), *to = utc_label(span.to_s);
 	struct date since = { from, DATE_ABSOLUTE, span.from_s };
 	struct date until = { to, DATE_ABSOLUTE, span.to_s };
 
+	if (shelf_select(&job->shelf, &since, &until))
+		return -1;
+	say("taking what snag watch recorded from %s to %s; --since and --until choose", from, to);
+	if (incident && shelf_keep_boot(&job->shelf, incident->span)) {
+		job->request.note = OTHER_BOOTS;
+		say("%s", OTHER_BOOTS);
+	}
+	return 0;
+}
+
+static void take_from_watch(struct job *job, const struct options *settings)
+{
+	struct incident *incidents = incidents_read(settings->watch.directory);
+
 	if (!path_exists("%s", settings->watch.directory))
 		job->why_empty = xstrdup("no file or target is given, and snag watch has not run");
 	else if (shelf_add(&job->shelf, settings->watch.directory) ||
-		 shelf_select(&job->shelf, &since, &until))
+		 select_default(job, incident_to_take(&job->shelf, incidents),
+				(double)settings->watch.margin_ns / NS_PER_S))
 		job->why_empty = xstrdup(failure_cause());
-	else
-		say("taking what snag watch recorded from %s to %s; --since and --until choose",
-		    from, to);
 	if (job->why_empty)
 		shelf_close(&job->shelf);
+	incidents_free(incidents);
 }
 
 static int gather(const struct options *options, struct job *job, struct options *settings)

@@ -112,12 +112,10 @@ static bool is_of_earlier_boot(const struct origin *origins, const struct origin
 	return strcmp(newest->boot, one->boot) != 0;
 }
 
-/* An array. */
-static struct recording **of_last_boots(const struct shelf *shelf)
+/* An array, with one for each recording. */
+static struct origin *origins_of(const struct shelf *shelf)
 {
-	AUTO_ARRAY struct origin *origins = NULL;
-	struct recording **chosen = NULL;
-	double left_out_s = 0;
+	struct origin *origins = NULL;
 
 	arr_each(recording, shelf->recordings) {
 		struct origin origin = {
@@ -128,6 +126,62 @@ static struct recording **of_last_boots(const struct shelf *shelf)
 		recording_span(*recording, &origin.span);
 		arrput(origins, origin);
 	}
+	return origins;
+}
+
+static void origins_free(struct origin *origins)
+{
+	arr_each(origin, origins) {
+		free(origin->host);
+		free(origin->boot);
+	}
+	arrfree(origins);
+}
+
+/* Below 0 if they lie apart. */
+static double overlap_s(const struct span *one, const struct span *other)
+{
+	return fmin(one->to_s, other->to_s) - fmax(one->from_s, other->from_s);
+}
+
+bool shelf_has(const struct shelf *shelf, struct span wanted)
+{
+	struct span span;
+
+	arr_each(recording, shelf->recordings) {
+		if (recording_span(*recording, &span) && overlap_s(&span, &wanted) >= 0)
+			return true;
+	}
+	return false;
+}
+
+bool shelf_keep_boot(struct shelf *shelf, struct span event)
+{
+	struct origin *origins = origins_of(shelf);
+	const struct origin *kept = origins;
+	ptrdiff_t before = arrlen(origins);
+
+	arr_each(origin, origins) {
+		if (overlap_s(&origin->span, &event) > overlap_s(&kept->span, &event))
+			kept = origin;
+	}
+	for (ptrdiff_t i = before; i--;) {
+		if (!strcmp(origins[i].boot, kept->boot))
+			continue;
+		recording_close(shelf->recordings[i]);
+		arrdel(shelf->recordings, i);
+	}
+	origins_free(origins);
+	return arrlen(shelf->recordings) < before;
+}
+
+/* An array. Sets *hint if any is left out. */
+static struct recording **of_last_boots(const struct shelf *shelf, char **hint)
+{
+	struct origin *origins = origins_of(shelf);
+	struct recording **chosen = NULL;
+	double left_out_s = 0;
+
 	arr_each(origin, origins) {
 		if (shelf->is_history && is_of_earlier_boot(origins, origin))
 			left_out_s = fmax(left_out_s, origin->span.to_s);
@@ -137,21 +191,32 @@ static struct recording **of_last_boots(const struct shelf *shelf)
 	if (left_out_s) {
 		AUTO_FREE char *end = utc_label(left_out_s);
 
-		say("the host was restarted, and only its last boot is read; --until %s reads the one before",
-		    end);
+		*hint = format(
+			"the host was restarted, and only its last boot is read; --until %s reads the one before",
+			end);
 	}
-	arr_each(origin, origins) {
-		free(origin->host);
-		free(origin->boot);
-	}
+	origins_free(origins);
 	return chosen;
+}
+
+char *shelf_boot_hint(const struct shelf *shelf)
+{
+	char *hint = NULL;
+	struct recording **chosen = of_last_boots(shelf, &hint);
+
+	arrfree(chosen);
+	return hint;
 }
 
 int shelf_load(const struct shelf *shelf, struct model *model)
 {
-	AUTO_ARRAY struct recording **chosen = of_last_boots(shelf);
-	int err = model_load(model, chosen, arrlenu(chosen), shelf->span);
+	AUTO_FREE char *hint = NULL;
+	AUTO_ARRAY struct recording **chosen = of_last_boots(shelf, &hint);
+	int err;
 
+	if (hint)
+		say("%s", hint);
+	err = model_load(model, chosen, arrlenu(chosen), shelf->span);
 	arr_each(recording, shelf->recordings)
 		recording_let_go(*recording);
 	return err;

@@ -26,6 +26,12 @@ int shelf_put(struct shelf *shelf, struct recording *recording);
 int shelf_add(struct shelf *shelf, const char *path);
 /* Closes the recordings that lie outside the times. Fails if that is all of them. */
 int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until);
+/* Whether anything was recorded within those times. */
+bool shelf_has(const struct shelf *shelf, struct span wanted);
+/* Closes the recordings of all boots but the one in which that happened. True if there were any. */
+bool shelf_keep_boot(struct shelf *shelf, struct span event);
+/* How to read what shelf_load() leaves out, or NULL. The caller frees it. */
+char *shelf_boot_hint(const struct shelf *shelf);
 /* Of a history, only each host's last boot. Free the model either way. */
 int shelf_load(const struct shelf *shelf, struct model *model);
 /* See recording_detach(). */
