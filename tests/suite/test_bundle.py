@@ -142,7 +142,7 @@ class Bundles(Shop):
         return self.repack(**{"x.snag": data, "manifest.json": json.dumps(manifest).encode()})
 
     def test_no_view_of_a_recordings_own_is_run(self):
-        endless = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT * FROM n"
+        endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT * FROM n"
         self.assert_hostile(self.with_view("TABLE", "Ticks", endless), "not a snag recording")
         vast = "SELECT count(*) FROM " + ", ".join(f"words w{each}" for each in range(20))
         for select in endless, vast:

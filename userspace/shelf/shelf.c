@@ -31,7 +31,7 @@ static int add_directory(struct shelf *shelf, const char *directory)
 	arr_each(path, paths) {
 		struct stat facts;
 
-		if (shelf_put(shelf, recording_open(*path)) && !stat(*path, &facts) &&
+		if (shelf_put(shelf, recording_open_tables(*path)) && !stat(*path, &facts) &&
 		    facts.st_size)
 			say("%s" LEFT_OUT, failure_cause());
 	}
@@ -64,13 +64,22 @@ static int fail_outside(const struct span *whole)
 	return remedy("the recordings go from %s to %s", from, to);
 }
 
+static int add_views(const struct shelf *shelf)
+{
+	arr_each(recording, shelf->recordings) {
+		if (recording_add_views(*recording))
+			return -1;
+	}
+	return 0;
+}
+
 int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until)
 {
 	struct span whole = { INFINITY, -INFINITY }, span;
 	AUTO_FREE char *offset = NULL;
 
 	if (!since->text && !until->text)
-		return 0;
+		return add_views(shelf);
 	arr_each(recording, shelf->recordings) {
 		if (!recording_span(*recording, &span))
 			continue;
@@ -93,7 +102,7 @@ int shelf_select(struct shelf *shelf, const struct date *since, const struct dat
 		recording_close(shelf->recordings[i]);
 		arrdel(shelf->recordings, i);
 	}
-	return arrlen(shelf->recordings) ? 0 : fail_outside(&whole);
+	return arrlen(shelf->recordings) ? add_views(shelf) : fail_outside(&whole);
 }
 
 struct origin {
@@ -216,7 +225,7 @@ int shelf_load(const struct shelf *shelf, struct model *model)
 
 	if (hint)
 		say("%s", hint);
-	err = model_load(model, chosen, arrlenu(chosen), shelf->span);
+	err = add_views(shelf) ?: model_load(model, chosen, arrlenu(chosen), shelf->span);
 	arr_each(recording, shelf->recordings)
 		recording_let_go(*recording);
 	return err;

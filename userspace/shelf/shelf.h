@@ -22,7 +22,10 @@ struct shelf {
 
 /* Takes over a recording. Fails for NULL. */
 int shelf_put(struct shelf *shelf, struct recording *recording);
-/* A file in a directory that does not open is left out, with a warning. */
+/*
+ * A file in a directory that does not open is left out, with a warning. The others have their
+ * views only after shelf_select() or shelf_load().
+ */
 int shelf_add(struct shelf *shelf, const char *path);
 /* Closes the recordings that lie outside the times. Fails if that is all of them. */
 int shelf_select(struct shelf *shelf, const struct date *since, const struct date *until);

@@ -346,21 +346,31 @@ static int check_tables(const struct recording *recording)
 	return row && !sqlite3_reset(row) ? 0 : recording_fail(recording);
 }
 
-/* A stranger's view or virtual table may never end. So none is run, and snag brings its own views. */
-static int use_own_views(struct recording *recording)
+/* A stranger's view or virtual table may never end, so none is run. */
+static void distrust_views(sqlite3 *db)
 {
 	static const char *modules[] = { "json_each", "json_tree", NULL };
-	AUTO_FREE char *script = xstrdup("SAVEPOINT views;");
+
+	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_drop_modules(db, modules);
+}
+
+int recording_add_views(struct recording *recording)
+{
+	AUTO_FREE char *script = NULL;
 	const char *rest = asset_views_sql;
 
+	if (!recording->lacks_views)
+		return 0;
+	script = xstrdup("PRAGMA query_only = OFF;");
 	for (const char *view; (view = strstr(rest, "\nCREATE VIEW "));
 	     rest = view + strlen("\nCREATE"))
 		append(&script, "%.*s\nCREATE TEMP", (int)(view - rest), rest);
-	append(&script, "%s RELEASE views", rest);
-	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-	sqlite3_drop_modules(recording->db, modules);
-	return sqlite3_exec(recording->db, script, NULL, NULL, NULL) ? recording_fail(recording) :
-								       0;
+	append(&script, "%s PRAGMA query_only = ON", rest);
+	if (sqlite3_exec(recording->db, script, NULL, NULL, NULL))
+		return recording_fail(recording);
+	recording->lacks_views = false;
+	return 0;
 }
 
 static int begin_reading(struct recording *recording)
@@ -370,8 +380,8 @@ static int begin_reading(struct recording *recording)
 	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
 	sqlite3_limit(recording->db, SQLITE_LIMIT_ATTACHED, 0);
-	if (use_own_views(recording))
-		return -1;
+	distrust_views(recording->db);
+	recording->lacks_views = true;
 	/* One transaction, so that a file that is still being recorded reads as of one moment. */
 	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))
 		return recording_fail(recording);
@@ -396,7 +406,7 @@ struct recording *recording_copy(const struct recording *source, const char *nam
 	if (sqlite3_backup_finish(backup) || result != SQLITE_DONE) {
 		fail("cannot copy %s: %s", source->name, sqlite3_errmsg(copy->db));
 		remedy("check that it is whole, and that TMPDIR has room");
-	} else if (!begin_reading(copy)) {
+	} else if (!begin_reading(copy) && !recording_add_views(copy)) {
 		return copy;
 	}
 	recording_close(copy);
@@ -441,7 +451,18 @@ struct recording *recording_open_scratch(const char *name, int (*fill)(int fd, v
 {
 	struct recording *recording = open_nameless(name);
 
-	if (!recording || (!fill(recording->fd, context) && !begin_reading(recording)))
+	if (!recording || (!fill(recording->fd, context) && !begin_reading(recording) &&
+			   !recording_add_views(recording)))
+		return recording;
+	recording_close(recording);
+	return NULL;
+}
+
+struct recording *recording_open_tables(const char *path)
+{
+	struct recording *recording = recording_new(path);
+
+	if (!open_to_read(recording))
 		return recording;
 	recording_close(recording);
 	return NULL;
@@ -449,9 +470,9 @@ struct recording *recording_open_scratch(const char *name, int (*fill)(int fd, v
 
 struct recording *recording_open(const char *path)
 {
-	struct recording *recording = recording_new(path);
+	struct recording *recording = recording_open_tables(path);
 
-	if (!open_to_read(recording))
+	if (!recording || !recording_add_views(recording))
 		return recording;
 	recording_close(recording);
 	return NULL;

@@ -15,6 +15,7 @@ struct recording {
 	char *name; /* for messages */
 	int fd; /* of a file that is being written; else -1 */
 	bool is_unhurried; /* closing it does not wait for the disk */
+	bool lacks_views; /* until recording_add_views() */
 	char *replaced; /* where the file that had its name is kept for now */
 };
 
@@ -24,6 +25,10 @@ int recording_check_path(const char *path, bool replace);
 struct recording *recording_create(const char *path, bool replace);
 /* For reading only. */
 struct recording *recording_open(const char *path);
+/* The same in two steps, since the second costs more, and most of a directory is never read. */
+struct recording *recording_open_tables(const char *path);
+/* snag's own: those in the file are never run. Does nothing the second time. */
+int recording_add_views(struct recording *recording);
 /* A file of snag's own that has no name, and so goes when it is closed. `name` is for messages. */
 struct recording *recording_create_scratch(const char *name);
 /* Reads such a file, which `fill` writes. */
