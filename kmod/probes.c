@@ -50,13 +50,16 @@ static bool filter(struct uprobe_consumer *consumer, COMPAT_UPROBE_FILTER_PARAMS
 	return is_probed(probe_of(consumer)->set, mm);
 }
 
-/* A child inherits the breakpoint, and is rid of it at its first hit. */
+/*
+ * A child inherits the breakpoint, and is rid of it at its first hit. Not so one that shares the
+ * process's memory, as after vfork(): the breakpoint is the process's own.
+ */
 static int handler(struct uprobe_consumer *consumer, COMPAT_UPROBE_HANDLER_PARAMS)
 {
 	struct probe *probe = probe_of(consumer);
 
 	if (task_tgid(current) != probe->set->pid)
-		return UPROBE_HANDLER_REMOVE;
+		return is_probed(probe->set, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
 	snag_hook_function(probe->set->session, probe->point);
 	return 0;
 }
