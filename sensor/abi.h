@@ -245,7 +245,8 @@ union snag_point {
 		__u64 has_direction : 1; /* in `other`, and which is added to the function's number */
 		__u64 first : 8;
 		__u64 second : 8;
-		__u64 reserved : 10;
+		__u64 is_untimed : 1; /* an exit by a jump, after which the call goes on unseen */
+		__u64 reserved : 9;
 	};
 	__u64 word;
 };

@@ -89,6 +89,12 @@ SENSOR_FN void unwind_to(struct snag_function_book *book, __u64 sp)
 	book->depth = live;
 }
 
+/* The stack may since have grown past a frame that was left without an exit, and over its top. */
+SENSOR_FN bool is_abandoned(const struct snag_frame *frame)
+{
+	return user_word(frame->sp, 0) != frame->top_word;
+}
+
 /* Deeper than SNAG_FRAMES, a call is counted and not timed. */
 SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
 {
@@ -101,9 +107,12 @@ SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
 	if (!book)
 		return 0;
 	unwind_to(book, sp + 1);
-	if (point.is_outermost && book->depth &&
-	    frame_at(book, book->depth - 1)->layer == point.layer)
-		return 0;
+	frame = frame_at(book, book->depth - 1);
+	if (point.is_outermost && book->depth && frame->layer == point.layer) {
+		if (!is_abandoned(frame))
+			return 0;
+		book->depth--;
+	}
 	if (point.has_direction) {
 		direction = function_argument(point.other);
 		function += direction < SNAG_DIRECTIONS ? direction : SNAG_DIRECTIONS - 1;
@@ -116,13 +125,14 @@ SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
 		return 0;
 	frame = frame_at(book, book->depth++);
 	frame->sp = sp;
+	frame->top_word = user_word(sp, 0);
 	frame->function = function;
 	frame->layer = point.layer;
 	frame->since_ns = env_now();
 	return 0;
 }
 
-SENSOR_UNIT int function_leave(snag_env env, __u32 index, __u64 sp)
+SENSOR_UNIT int function_leave(snag_env env, __u32 index, __u64 sp, __u32 is_untimed)
 {
 	struct snag_function_book *book = env_function_book(env, index);
 	struct snag_function_cell *cell;
@@ -136,6 +146,8 @@ SENSOR_UNIT int function_leave(snag_env env, __u32 index, __u64 sp)
 	if (!book->depth || frame->sp != sp)
 		return 0;
 	book->depth--;
+	if (is_untimed || is_abandoned(frame))
+		return 0;
 	ns = now_ns > frame->since_ns ? now_ns - frame->since_ns : 0;
 	cell = function_cell(book, frame->function);
 	cell->totals.ns += ns;
@@ -179,7 +191,7 @@ SENSOR_UNIT int sensor_function(snag_env env, __u64 word)
 	if (number && point.is_entry)
 		function_enter(env, number - 1, word, sp);
 	if (number && point.is_exit)
-		function_leave(env, number - 1, sp + 8ULL * point.popped_words);
+		function_leave(env, number - 1, sp + 8ULL * point.popped_words, point.is_untimed);
 	return 0;
 }
 
