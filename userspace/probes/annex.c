@@ -135,21 +135,30 @@ static bool has_layer(const struct prober *prober, enum layer layer)
 	return false;
 }
 
-/* The layers and the user's functions that were found, or else those that were not. */
-static char *list_by_presence(const struct prober *prober, bool is_present)
+enum presence { PROBED = 1, REFUSED = 2, ABSENT = 4 };
+
+static enum presence presence_of(const struct prober *prober, unsigned int function)
+{
+	if (prober->is_probed[function])
+		return PROBED;
+	return prober->is_refused[function] ? REFUSED : ABSENT;
+}
+
+/* The layers and the user's functions that have one of these presences. */
+static char *list_by_presence(const struct prober *prober, unsigned int presences)
 {
 	const struct probe_options *options = &prober->site->options->probes;
 	char *list = xstrdup("");
 
 	for (enum layer layer = LAYER_CUDA; options->ml && layer < NR_LAYERS; layer++) {
-		if (has_layer(prober, layer) == is_present)
+		if ((has_layer(prober, layer) ? PROBED : ABSENT) & presences)
 			append(&list, "%s%s", *list ? ", " : "",
 			       layer == LAYER_PYTHON ? "python's gc" : layer_names[layer]);
 	}
 	for (ptrdiff_t i = 0; i < arrlen(options->own); i++) {
 		const struct function *row = &prober->functions.rows[i];
 
-		if (prober->is_probed[row->point.function] == is_present)
+		if (presence_of(prober, row->point.function) & presences)
 			append(&list, "%s%s", *list ? ", " : "", row->name);
 	}
 	return list;
@@ -158,14 +167,14 @@ static char *list_by_presence(const struct prober *prober, bool is_present)
 static void write_facts(struct function_annex *annex)
 {
 	const struct annex_site *site = annex->prober.site;
-	AUTO_FREE char *probed = list_by_presence(&annex->prober, true);
+	AUTO_FREE char *probed = list_by_presence(&annex->prober, PROBED);
 
 	if (annex->probed && annex->told_file == site->file && !strcmp(probed, annex->probed))
 		return;
 	free(annex->probed);
 	free(annex->missing);
 	annex->probed = xstrdup(probed);
-	annex->missing = list_by_presence(&annex->prober, false);
+	annex->missing = list_by_presence(&annex->prober, REFUSED | ABSENT);
 	annex->told_file = site->file;
 	if (site->options->probes.ml)
 		writer_fact(site->writer, "ml", "1");
@@ -176,6 +185,7 @@ static void write_facts(struct function_annex *annex)
 static void close_interval(void *state, bool last)
 {
 	struct function_annex *annex = state;
+	AUTO_FREE char *absent = last ? list_by_presence(&annex->prober, ABSENT) : NULL;
 
 	for (ptrdiff_t i = hmlen(annex->callers); i--;) {
 		struct caller caller = annex->callers[i];
@@ -185,8 +195,8 @@ static void close_interval(void *state, bool last)
 	}
 	annex->interval++;
 	write_facts(annex);
-	if (last && *annex->missing && annex->prober.site->backend->ops->probe)
-		say("not found in any target, or stripped of its symbols: %s", annex->missing);
+	if (last && *absent && annex->prober.site->backend->ops->probe)
+		say("not found in any target, or stripped of its symbols: %s", absent);
 }
 
 static void close_annex(void *state)

@@ -20,6 +20,8 @@
 struct match {
 	const struct function *function;
 	struct code_range range;
+	const char *name;
+	bool is_indirect;
 };
 
 struct reading {
@@ -41,6 +43,11 @@ static union snag_point *point_at(struct snag_probe **probes, uint64_t offset, u
 	return &arrlast(*probes).point;
 }
 
+static void refuse(struct image *image, const struct function *function, const char *reason)
+{
+	arrput(image->refusals, ((struct refusal){ function->point.function, reason }));
+}
+
 static void add_function(struct reading *reading, const struct function *function,
 			 struct code_range range)
 {
@@ -48,19 +55,46 @@ static void add_function(struct reading *reading, const struct function *functio
 	struct outline outline = outline_of(&reading->code, range);
 	union snag_point *point;
 
+	if (outline.obstacle) {
+		refuse(reading->image, function, outline.obstacle);
+		arrfree(outline.exits);
+		return;
+	}
 	/* Exits go first, so that no call is begun that could not be ended. */
 	arr_each(exit, outline.exits) {
 		point = point_at(probes, code_offset(&reading->code, exit->address), 0);
 		point->is_exit = true;
 		point->popped_words = exit->popped_words;
+		point->is_untimed = exit->is_untimed;
 	}
-	point = outline.entry ? point_at(probes, code_offset(&reading->code, outline.entry), 0) :
-				NULL;
-	if (point && !point->is_entry) {
+	point = point_at(probes, code_offset(&reading->code, outline.entry), 0);
+	if (!point->is_entry) {
 		point->word |= function->point.word;
 		reading->image->has[function->point.function] = true;
 	}
 	arrfree(outline.exits);
+}
+
+/* A plain function of an IFUNC's name is an old version, which today's programs do not call. */
+static bool is_indirect(const struct reading *reading, const char *name)
+{
+	size_t length = strcspn(name, "@");
+
+	arr_each(match, reading->matches) {
+		if (match->is_indirect && strcspn(match->name, "@") == length &&
+		    !strncmp(match->name, name, length))
+			return true;
+	}
+	return false;
+}
+
+static void add_match(struct reading *reading, const struct match *match)
+{
+	if (is_indirect(reading, match->name))
+		refuse(reading->image, match->function,
+		       "it is an IFUNC, which only chooses among other functions as the program loads");
+	else
+		add_function(reading, match->function, match->range);
 }
 
 /* A compiler's fragment of a function, such as "f.cold", is no way into it. */
@@ -82,10 +116,11 @@ static void read_symbols(struct reading *reading, Elf_Scn *section, const GElf_S
 
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_strptr(reading->code.elf, header->sh_link, symbol.st_name);
+		int type = GELF_ST_TYPE(symbol.st_info);
 
 		if (!name || symbol.st_shndx == SHN_UNDEF)
 			continue;
-		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC) {
+		if (type != STT_FUNC && type != STT_GNU_IFUNC) {
 			if (!strcmp(name, PYTHON_STATE))
 				reading->python_state = symbol.st_value;
 			continue;
@@ -95,8 +130,8 @@ static void read_symbols(struct reading *reading, Elf_Scn *section, const GElf_S
 		arr_each(function, reading->wanted) {
 			if (!(*function)->usdt_end && is_symbol_of(*function, name))
 				arrput(reading->matches,
-				       ((struct match){ *function,
-							arrlast(reading->code.symbols) }));
+				       ((struct match){ *function, arrlast(reading->code.symbols),
+							name, type == STT_GNU_IFUNC }));
 		}
 	}
 }
@@ -192,7 +227,7 @@ void image_read(struct image *image, int fd, const char *path, const struct func
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
 		read_sections(&reading, false);
 		arr_each(match, reading.matches)
-			add_function(&reading, match->function, match->range);
+			add_match(&reading, match);
 		read_sections(&reading, true);
 		image->python_state = from_code_start(&reading.code, reading.python_state);
 	}
@@ -206,6 +241,7 @@ void image_clear(struct image *image)
 {
 	arrfree(image->probes[0]);
 	arrfree(image->probes[1]);
+	arrfree(image->refusals);
 }
 
 static char *find_command(const char *command)

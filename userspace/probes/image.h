@@ -8,9 +8,15 @@
 #include "functions.h"
 #include "sensor/device.h"
 
+struct refusal {
+	unsigned int function; /* its number */
+	const char *reason;
+};
+
 struct image {
 	struct snag_probe
 		*probes[2]; /* arrays: by symbols, and by USDT notes, which a kernel may refuse */
+	struct refusal *refusals; /* an array */
 	bool has[SNAG_MAX_FUNCTIONS];
 	int64_t python_state; /* the address of PYTHON_STATE less that of the code's offset 0, or 0 */
 };

@@ -11,10 +11,12 @@
 struct function_exit {
 	uint64_t address;
 	unsigned int popped_words; /* between it and the return */
+	bool is_untimed; /* a tail call that cannot be followed, so the call's end is not seen */
 };
 
 struct outline {
-	uint64_t entry; /* 0 if it cannot be probed */
+	const char *obstacle; /* why it cannot be probed, or NULL */
+	uint64_t entry;
 	struct function_exit *exits; /* an array */
 };
 

@@ -2,6 +2,7 @@
 #include "prober.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -10,17 +11,21 @@
 
 #define MAX_PROCESSES 256
 #define SEARCH_DEADLINE_NS (60 * NS_PER_S)
+/* For each probe. A sensor may remove them in the background, and one at a time. */
+#define REMOVAL_NS (100 * NS_PER_MS)
 
 struct known_image {
 	struct file_id key;
 	struct image image;
 	bool is_told;
+	int64_t removed_by_ns; /* the probes that were last detached */
 };
 
 struct probed_file {
 	struct file_id id;
 	int handles[2]; /* as struct image has its probes; 0 or less for none */
 	int64_t bias;
+	int awaited_fd; /* to see it change while the process has yet to map it; or -1 */
 };
 
 static void tell(struct prober *prober, const struct snag_probe *probes, const char *path)
@@ -42,14 +47,24 @@ static void tell(struct prober *prober, const struct snag_probe *probes, const c
 		say("probing functions in %s: %s", basename(path), list);
 }
 
+static void tell_refusals(struct prober *prober, const struct image *image, const char *path)
+{
+	arr_each(refusal, image->refusals) {
+		if (!prober->is_refused[refusal->function])
+			say("cannot probe %s in %s: %s",
+			    prober->functions.by_number[refusal->function]->name, basename(path),
+			    refusal->reason);
+		prober->is_refused[refusal->function] = true;
+	}
+}
+
 static int attach(struct prober *prober, struct known_image *known, const struct found_file *file,
-		  const struct snag_probe *probes)
+		  int fd, const struct snag_probe *probes)
 {
 	struct backend *backend = prober->site->backend;
-	AUTO_CLOSE int fd = open_found(prober->search, file);
 	struct probe_request request = { prober->search->pid, fd, probes,
 					 (int64_t)(file->mapping.start - file->mapping.offset) };
-	int handle = fd < 0 ? -ESRCH : backend->ops->probe(backend, &request);
+	int handle = backend->ops->probe(backend, &request);
 
 	if (handle > 0)
 		tell(prober, probes, file->mapping.path);
@@ -63,21 +78,120 @@ static int attach(struct prober *prober, struct known_image *known, const struct
 static struct probed_file *record_of(struct probed_process *process, const struct file_id *id)
 {
 	arr_each(file, process->files) {
-		if (!memcmp(&file->id, id, sizeof(*id)))
+		if (is_same_version(file->id, *id))
 			return file;
 	}
-	arrput(process->files, (struct probed_file){ .id = *id });
+	arrput(process->files, ((struct probed_file){ .id = *id, .awaited_fd = -1 }));
 	return &arrlast(process->files);
 }
 
 static void detach(struct prober *prober, struct probed_file *file)
 {
+	struct known_image *known = hm_entry(prober->images, file->id);
+
 	for (size_t i = 0; i < ARRAY_SIZE(file->handles); i++) {
-		if (file->handles[i] > 0)
+		if (file->handles[i] > 0) {
 			prober->site->backend->ops->unprobe(prober->site->backend,
 							    file->handles[i]);
+			known->removed_by_ns =
+				monotonic_ns() + REMOVAL_NS * (arrlen(known->image.probes[0]) +
+							       arrlen(known->image.probes[1]));
+		}
 		file->handles[i] = 0;
 	}
+}
+
+static void drop_file(struct prober *prober, struct probed_process *process, ptrdiff_t index)
+{
+	detach(prober, &process->files[index]);
+	cleanup_fd(&process->files[index].awaited_fd);
+	arrdelswap(process->files, index);
+}
+
+static bool was_found(const struct search *search, struct file_id id)
+{
+	arr_each(file, search->files) {
+		if (is_same_version(file->id, id))
+			return true;
+	}
+	return false;
+}
+
+/* Such a file may be rewritten and mapped again, and the probes would land in other code. */
+static void drop_unmapped(struct prober *prober, struct probed_process *process)
+{
+	for (ptrdiff_t i = arrlen(process->files); prober->search->files && i--;) {
+		if (process->files[i].awaited_fd < 0 &&
+		    !was_found(prober->search, process->files[i].id))
+			drop_file(prober, process, i);
+	}
+}
+
+static void drop_rewritten(struct prober *prober)
+{
+	hm_each(process, prober->processes) {
+		for (ptrdiff_t i = arrlen(process->files); i--;) {
+			const struct probed_file *file = &process->files[i];
+
+			if (file->awaited_fd >= 0 &&
+			    !is_same_version(file_id_of(file->awaited_fd), file->id))
+				drop_file(prober, process, i);
+		}
+	}
+}
+
+static bool is_other_version(struct file_id one, struct file_id other)
+{
+	return one.device == other.device && one.inode == other.inode &&
+	       !is_same_version(one, other);
+}
+
+/*
+ * The kernel keeps its copy of a probed instruction while any process has a probe there, and
+ * would run the old one in the new code. False until all such probes are gone.
+ */
+static bool retire_other_versions(struct prober *prober, struct file_id id)
+{
+	hm_each(process, prober->processes) {
+		for (ptrdiff_t i = arrlen(process->files); i--;) {
+			if (!is_other_version(process->files[i].id, id))
+				continue;
+			drop_file(prober, process, i);
+			process->code_kb = 0;
+		}
+	}
+	hm_each(known, prober->images) {
+		if (is_other_version(known->key, id) && monotonic_ns() < known->removed_by_ns)
+			return false;
+	}
+	return true;
+}
+
+/* False if the process must be searched again. */
+static bool probe_file(struct prober *prober, struct probed_process *process,
+		       struct known_image *known, const struct found_file *file)
+{
+	int64_t bias = (int64_t)(file->mapping.start - file->mapping.offset);
+	AUTO_CLOSE int fd = open_found(prober->search, file);
+	struct probed_file *probed;
+
+	if (fd < 0)
+		return true;
+	if (!is_same_version(file_id_of(fd), file->id) || !retire_other_versions(prober, file->id))
+		return false;
+	probed = record_of(process, &file->id);
+	cleanup_fd(&probed->awaited_fd);
+	probed->awaited_fd = prober->search->paths ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+	/* Where probes go by address, they do not outlast an exec. */
+	if (probed->bias && probed->bias != bias && prober->site->backend->goes_by_address)
+		detach(prober, probed);
+	probed->bias = bias;
+	for (size_t i = 0; i < ARRAY_SIZE(probed->handles); i++) {
+		if (known->image.probes[i] && !probed->handles[i])
+			probed->handles[i] =
+				attach(prober, known, file, fd, known->image.probes[i]);
+	}
+	return true;
 }
 
 static void take_file(struct prober *prober, struct probed_process *process,
@@ -85,7 +199,6 @@ static void take_file(struct prober *prober, struct probed_process *process,
 {
 	struct known_image *known = hm_entry(prober->images, file->id);
 	int64_t bias = (int64_t)(file->mapping.start - file->mapping.offset);
-	struct probed_file *probed;
 
 	if (file->is_read) {
 		known->image = file->image;
@@ -94,18 +207,12 @@ static void take_file(struct prober *prober, struct probed_process *process,
 	if (known->image.python_state && bias && prober->site->options->probes.ml)
 		python_found(&process->python, process->key, file->mapping.path,
 			     bias + known->image.python_state);
-	if (!prober->site->backend->ops->probe ||
-	    (!known->image.probes[0] && !known->image.probes[1]))
+	if (!prober->site->backend->ops->probe)
 		return;
-	probed = record_of(process, &file->id);
-	/* Where probes go by address, they do not outlast an exec. */
-	if (probed->bias && probed->bias != bias && prober->site->backend->goes_by_address)
-		detach(prober, probed);
-	probed->bias = bias;
-	for (size_t i = 0; i < ARRAY_SIZE(probed->handles); i++) {
-		if (known->image.probes[i] && !probed->handles[i])
-			probed->handles[i] = attach(prober, known, file, known->image.probes[i]);
-	}
+	tell_refusals(prober, &known->image, file->mapping.path);
+	if ((known->image.probes[0] || known->image.probes[1]) &&
+	    !probe_file(prober, process, known, file))
+		process->code_kb = 0;
 }
 
 static void start_search(struct prober *prober, int pid, char *const *paths)
@@ -123,6 +230,7 @@ static bool finish_search(struct prober *prober, int64_t patience_ns)
 	if (prober->errand && errand_finish(prober->errand, patience_ns)) {
 		struct probed_process *process = hm_entry(prober->processes, prober->search->pid);
 
+		drop_unmapped(prober, process);
 		arr_each(file, prober->search->files)
 			take_file(prober, process, file);
 		search_errand.discard(prober->search);
@@ -148,6 +256,8 @@ static void forget(struct prober *prober, ptrdiff_t index)
 	struct probed_process process = prober->processes[index];
 
 	python_clear(&process.python);
+	arr_each(file, process.files)
+		cleanup_fd(&file->awaited_fd);
 	arrfree(process.files);
 	(void)hmdel(prober->processes, process.key);
 }
@@ -200,6 +310,7 @@ bool prober_attend(struct prober *prober, int64_t patience_ns)
 {
 	int pid;
 
+	drop_rewritten(prober);
 	if (!finish_search(prober, patience_ns))
 		return true;
 	drop_departed(prober);

@@ -19,6 +19,7 @@ struct prober {
 	const struct annex_site *site;
 	struct function_list functions;
 	bool is_probed[SNAG_MAX_FUNCTIONS]; /* in some process */
+	bool is_refused[SNAG_MAX_FUNCTIONS]; /* in some file, and the user was told why */
 	struct probed_process *processes; /* a hash map, like the next */
 	struct known_image *images;
 	struct search *search; /* that is under way, or NULL */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 struct search *search_new(int pid, const struct probe_options *options, char *const *paths)
@@ -17,6 +18,21 @@ struct search *search_new(int pid, const struct probe_options *options, char *co
 	return search;
 }
 
+struct file_id file_id_of(int fd)
+{
+	struct stat facts;
+
+	if (fstat(fd, &facts))
+		return (struct file_id){ 0 };
+	return (struct file_id){ facts.st_dev, facts.st_ino, facts.st_size,
+				 facts.st_ctim.tv_sec * NS_PER_S + facts.st_ctim.tv_nsec };
+}
+
+bool is_same_version(struct file_id one, struct file_id other)
+{
+	return !memcmp(&one, &other, sizeof(one));
+}
+
 int open_found(const struct search *search, const struct found_file *file)
 {
 	return search->paths ? open_regular(file->mapping.path) :
@@ -26,7 +42,7 @@ int open_found(const struct search *search, const struct found_file *file)
 static bool is_known(const struct search *search, const struct file_id *id)
 {
 	arr_each(known, search->known) {
-		if (!memcmp(known, id, sizeof(*id)))
+		if (is_same_version(*known, *id))
 			return true;
 	}
 	return false;
@@ -36,11 +52,10 @@ static void look_at(struct search *search, const struct mapping *mapping)
 {
 	struct found_file file = { .mapping = *mapping };
 	AUTO_CLOSE int fd = open_found(search, &file);
-	struct stat facts;
 
-	if (fd < 0 || fstat(fd, &facts))
+	file.id = file_id_of(fd);
+	if (!file.id.size_bytes)
 		return;
-	file.id = (struct file_id){ facts.st_dev, facts.st_ino };
 	file.is_read = !is_known(search, &file.id);
 	if (file.is_read) {
 		image_read(&file.image, fd, mapping->path, search->functions.rows);

@@ -7,8 +7,10 @@
 #include "capture/mappings.h"
 #include "image.h"
 
+/* One version of a file: it may be rewritten in place, and an inode's number is used again. */
 struct file_id {
 	uint64_t device, inode;
+	int64_t size_bytes, changed_ns;
 };
 
 struct found_file {
@@ -30,6 +32,9 @@ struct search {
 /* It has its own copy of everything, since it may be left behind. */
 struct search *search_new(int pid, const struct probe_options *options, char *const *paths);
 extern const struct errand_ops search_errand;
+/* All 0 if the descriptor is bad. */
+struct file_id file_id_of(int fd);
+bool is_same_version(struct file_id one, struct file_id other);
 int open_found(const struct search *search, const struct found_file *file);
 
 #endif
