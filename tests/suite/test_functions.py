@@ -2,7 +2,9 @@
 """--call against what a workload counts and times itself."""
 
 import json
+import platform
 import subprocess
+import unittest
 from pathlib import Path
 
 from .staged import Staged, tuples, wait_until
@@ -12,6 +14,7 @@ from .support import (BACKENDS, PATIENCE_S, SNAG, WORKLOADS, Case, check_time, e
 CALLS = [f"--call=probed:{name}" for name in (
     "sized:arg1", "recurse", "jump_out", "catch_jump", "leave_thread", "nap", "tail_caller")]
 PROBED = WORKLOADS / "probed"
+AWKWARD = WORKLOADS / "awkward"
 
 
 def counts_in(path):
@@ -104,6 +107,54 @@ class Live(Case):
             wait_until(lambda: not breakpoints_in(target.pid), "the probes are gone")
             # This unloads a module that the killed one has left.
             snag("diagnose", "--backend", sensor, "-p", target.pid, "-d", "10ms")
+
+
+@needs_sensor
+@unittest.skipUnless(platform.machine() == "x86_64", "the workload's functions are x86 code")
+class Awkward(Case):
+    def record(self, sensor, *arguments):
+        path = self.scratch() / "made.snag"
+        done = snag("record", "--backend", sensor, "-o", path, *arguments)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return path, done
+
+    def test_awkward_code_is_unharmed_and_has_no_false_figures(self):
+        timed = "sized", "by_table"
+        untimed = "rounds", "traps", "leaves_by_pointer", "leaves_by_register"
+        target = self.workload("awkward")
+        with self.recording("--ml", *(f"--call=awkward:{name}" for name in timed + untimed),
+                            "-p", f"{target.pid},{self.start('cat').pid}") as files:
+            self.assertEqual(target.communicate("\n", timeout=PATIENCE_S)[0], "unharmed\n")
+        for path in files.values():
+            rows = tuples(path, "SELECT name, sum(count), sum(total_ns) FROM calls WHERE pid = ? "
+                                "GROUP BY 1", target.pid)
+            self.assertEqual({name: count for name, count, _ in rows},
+                             {**dict.fromkeys(timed + untimed, 10), "barrier": 11}, path.stem)
+            times = {name: ns for name, _, ns in rows}
+            self.assertEqual([times[name] for name in untimed], [0] * len(untimed), path.stem)
+            self.assertGreater(times["by_table"], 10e6, path.stem)
+
+    def test_what_cannot_be_probed_is_refused_with_the_reason(self):
+        reasons = {"vex_first": "AVX", "evex_first": "AVX", "loops": "jumps back", "twin": "IFUNC"}
+        for sensor in BACKENDS:
+            path, done = self.record(sensor, *(f"--call=awkward:{name}" for name in reasons), "--",
+                                     AWKWARD, "now")
+            for name, reason in reasons.items():
+                self.assertRegex(done.stderr, f"cannot probe {name} in awkward: .*{reason}")
+            self.assertNotRegex(done.stderr, "probing|not found")
+            self.assertEqual(counts_in(path), {})
+
+    def test_a_program_that_is_rewritten_is_read_again(self):
+        for sensor in BACKENDS:
+            job = self.scratch() / "job"
+            job.write_bytes(PROBED.read_bytes())
+            job.chmod(0o755)
+            run = f"(sleep 1.5; echo) | {job}"
+            path, done = self.record(sensor, f"--call={job}:sized", "--", "sh", "-c",
+                                     f"{run}; cp {AWKWARD} {job}; {run}")
+            self.assertIn("unharmed", done.stdout)
+            self.assertEqual(tuples(path, "SELECT sum(count) AS n FROM calls GROUP BY pid HAVING n > 1 "
+                                          "ORDER BY n"), [(10,), (400,)], sensor)
 
 
 class Usage(Case):
