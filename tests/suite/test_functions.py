@@ -3,6 +3,7 @@
 
 import json
 import platform
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -15,6 +16,14 @@ CALLS = [f"--call=probed:{name}" for name in (
     "sized:arg1", "recurse", "jump_out", "catch_jump", "leave_thread", "nap", "tail_caller")]
 PROBED = WORKLOADS / "probed"
 AWKWARD = WORKLOADS / "awkward"
+TAIL_CALLS = """
+#include <stdlib.h>
+#include <unistd.h>
+void tidies(void *room) { usleep(1000); free(room); }
+void wraps(void *room) { free(room); }
+void naps(void) { getpid(); usleep(1000); }
+int main(void) { sleep(1); tidies(malloc(1)); wraps(malloc(1)); naps(); }
+"""
 
 
 def counts_in(path):
@@ -143,6 +152,18 @@ class Awkward(Case):
                 self.assertRegex(done.stderr, f"cannot probe {name} in awkward: .*{reason}")
             self.assertNotRegex(done.stderr, "probing|not found")
             self.assertEqual(counts_in(path), {})
+
+    @unittest.skipUnless(shutil.which("cc"), "there is no compiler")
+    def test_a_jump_to_another_library_is_timed_only_if_it_tidies_up(self):
+        job = self.scratch() / "job"
+        for flag in "-fplt", "-fno-plt":
+            subprocess.run(["cc", "-O2", "-fno-inline", flag, "-xc", "-o", job, "-"], input=TAIL_CALLS,
+                           text=True, check=True)
+            path, _ = self.record(BACKENDS[0], *(f"--call=job:{name}" for name in (
+                "tidies", "wraps", "naps")), "--", job)
+            self.assertEqual(tuples(path, "SELECT name, sum(count), sum(total_ns) > 0 FROM calls "
+                                          "GROUP BY 1"),
+                             [("naps", 1, 0), ("tidies", 1, 1), ("wraps", 1, 0)], flag)
 
     def test_a_program_that_is_rewritten_is_read_again(self):
         for sensor in BACKENDS:

@@ -2,8 +2,10 @@
 #include "code.h"
 
 #include <stddef.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* The one layout of .eh_frame_hdr that linkers write: version 1, and 32-bit relative numbers. */
 #define TABLE_LAYOUT 0x3b031b01
@@ -90,4 +92,39 @@ struct code_range code_range_at(const struct code *code, uint64_t address)
 			return *symbol;
 	}
 	return unwinding_range_at(code, address);
+}
+
+static bool frees(const char *name)
+{
+	return name && (!strcmp(name, "free") || starts_with(name, "_ZdlPv") ||
+			starts_with(name, "_ZdaPv"));
+}
+
+static void read_relocations(struct code *code, Elf_Data *relocations, Elf_Scn *table)
+{
+	Elf_Data *symbols = elf_getdata(table, NULL);
+	GElf_Shdr header;
+	GElf_Rela each;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &header))
+		return;
+	for (int i = 0; gelf_getrela(relocations, i, &each); i++) {
+		if (GELF_R_SYM(each.r_info) &&
+		    gelf_getsym(symbols, (int)GELF_R_SYM(each.r_info), &symbol) &&
+		    frees(elf_strptr(code->elf, header.sh_link, symbol.st_name)))
+			arrput(code->free_slots, each.r_offset);
+	}
+}
+
+void code_find_free_slots(struct code *code)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    (header.sh_flags & SHF_ALLOC))
+			read_relocations(code, elf_getdata(section, NULL),
+					 elf_getscn(code->elf, header.sh_link));
+	}
 }

@@ -226,6 +226,8 @@ void image_read(struct image *image, int fd, const char *path, const struct func
 	if (gelf_getehdr(reading.code.elf, &header) && header.e_machine == OWN_MACHINE &&
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
 		read_sections(&reading, false);
+		if (reading.matches)
+			code_find_free_slots(&reading.code);
 		arr_each(match, reading.matches)
 			add_match(&reading, match);
 		read_sections(&reading, true);
@@ -235,6 +237,7 @@ void image_read(struct image *image, int fd, const char *path, const struct func
 	arrfree(reading.wanted);
 	arrfree(reading.matches);
 	arrfree(reading.code.symbols);
+	arrfree(reading.code.free_slots);
 }
 
 void image_clear(struct image *image)

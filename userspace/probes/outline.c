@@ -15,6 +15,7 @@
 enum move {
 	MOVE_OTHER,
 	MOVE_RETURN,
+	MOVE_CALL,
 	MOVE_JUMP,
 	MOVE_JUMP_AWAY, /* through a pointer at a fixed place, as to another library */
 	MOVE_JUMP_COMPUTED, /* a switch's, or a tail call: there is no telling which */
@@ -27,7 +28,7 @@ enum move {
 struct step {
 	uint64_t address;
 	enum move move;
-	uint64_t value; /* a jump's target, or the bytes that come off the stack */
+	uint64_t value; /* a jump's target or pointer, or the bytes that come off the stack */
 	bool is_cheap; /* the kernel emulates it, and need not single-step the thread */
 	bool keeps_sp;
 	bool is_conditional;
@@ -104,8 +105,12 @@ static struct step step_of(csh decoder, const cs_insn *instruction)
 	} else if (cs_insn_group(decoder, instruction, CS_GRP_JUMP)) {
 		step.move = jump_through(first);
 		step.is_conditional = instruction->id != X86_INS_JMP;
-		step.value = first->imm;
+		step.value = step.move == MOVE_JUMP_AWAY ?
+				     instruction->address + instruction->size + first->mem.disp :
+				     (uint64_t)first->imm;
 		step.is_cheap = instruction->id == X86_INS_JNE;
+	} else if (instruction->id == X86_INS_CALL) {
+		step.move = MOVE_CALL;
 	} else if (instruction->id == X86_INS_POP) {
 		step.move = MOVE_POP;
 		step.value = sizeof(uint64_t);
@@ -206,26 +211,30 @@ static struct function_exit exit_for(const struct step *steps, const struct step
 				       .popped_words = popped / sizeof(uint64_t) };
 }
 
+/* The pointer through which a linker's stub jumps, or 0 if there is no stub. */
+static uint64_t slot_of_stub(const struct survey *survey, uint64_t address)
+{
+	AUTO_ARRAY struct step *steps =
+		decode(survey, (struct code_range){ address, 2 * sizeof(uint64_t) });
+	const struct step *first = arrlen(steps) > 1 ? steps + (steps->move == MOVE_MARK) : NULL;
+
+	return first && first->move == MOVE_JUMP_AWAY ? first->value : 0;
+}
+
 /* False if it leads where this cannot follow, such as into another library. */
 static bool follow_jump(struct survey *survey, uint64_t target)
 {
 	struct code_range range;
-	struct step *steps;
-	bool is_stub;
 
 	arr_each(known, survey->ranges) {
 		if (target - known->start < known->size)
 			return true;
 	}
 	range = code_range_at(survey->code, target);
-	if (!range.size || arrlen(survey->ranges) >= MAX_RANGES)
+	if (!range.size || arrlen(survey->ranges) >= MAX_RANGES || slot_of_stub(survey, target))
 		return false;
-	steps = decode(survey, (struct code_range){ target, 2 * sizeof(uint64_t) });
-	is_stub = arrlen(steps) > 1 && steps[steps->move == MOVE_MARK].move == MOVE_JUMP_AWAY;
-	arrfree(steps);
-	if (!is_stub)
-		arrput(survey->ranges, range);
-	return !is_stub;
+	arrput(survey->ranges, range);
+	return true;
 }
 
 static void find_entry(struct outline *outline, const struct step *steps)
@@ -246,6 +255,23 @@ static bool leaves_for_good(struct survey *survey, const struct step *step)
 	return step->move == MOVE_JUMP_AWAY;
 }
 
+/*
+ * C++ often ends in a jump to a delete, for a local's sake, when the work is done. A function
+ * that calls nothing else is a wrapper, whose work is that very jump.
+ */
+static bool only_tidies_up(const struct survey *survey, const struct step *steps,
+			   const struct step *jump)
+{
+	uint64_t slot = jump->move == MOVE_JUMP ? slot_of_stub(survey, jump->value) : jump->value;
+	bool frees = false, calls = false;
+
+	arr_each(each, survey->code->free_slots)
+		frees |= *each == slot;
+	arr_each(step, steps)
+		calls |= step->move == MOVE_CALL;
+	return frees && calls;
+}
+
 static void survey_range(struct survey *survey, struct code_range range)
 {
 	AUTO_ARRAY struct step *steps = decode(survey, range);
@@ -261,7 +287,9 @@ static void survey_range(struct survey *survey, struct code_range range)
 			arrput(outline->exits, exit_for(steps, step));
 		else if (leaves_for_good(survey, step))
 			arrput(outline->exits,
-			       ((struct function_exit){ step->address, .is_untimed = true }));
+			       ((struct function_exit){
+				       step->address,
+				       .is_untimed = !only_tidies_up(survey, steps, step) }));
 	}
 }
 
