@@ -157,8 +157,8 @@ class Awkward(Case):
     def test_a_jump_to_another_library_is_timed_only_if_it_tidies_up(self):
         job = self.scratch() / "job"
         for flag in "-fplt", "-fno-plt":
-            subprocess.run(["cc", "-O2", "-fno-inline", flag, "-xc", "-o", job, "-"], input=TAIL_CALLS,
-                           text=True, check=True)
+            subprocess.run(["cc", "-O2", "-fno-inline", flag, "-xc", "-o", job, "-"],
+                           input=TAIL_CALLS, text=True, check=True)
             path, _ = self.record(BACKENDS[0], *(f"--call=job:{name}" for name in (
                 "tidies", "wraps", "naps")), "--", job)
             self.assertEqual(tuples(path, "SELECT name, sum(count), sum(total_ns) > 0 FROM calls "
@@ -174,8 +174,8 @@ class Awkward(Case):
             path, done = self.record(sensor, f"--call={job}:sized", "--", "sh", "-c",
                                      f"{run}; cp {AWKWARD} {job}; {run}")
             self.assertIn("unharmed", done.stdout)
-            self.assertEqual(tuples(path, "SELECT sum(count) AS n FROM calls GROUP BY pid HAVING n > 1 "
-                                          "ORDER BY n"), [(10,), (400,)], sensor)
+            self.assertEqual(tuples(path, "SELECT sum(count) AS n FROM calls GROUP BY pid "
+                                          "HAVING n > 1 ORDER BY n"), [(10,), (400,)], sensor)
 
 
 class Usage(Case):
