@@ -144,18 +144,16 @@ int on_hardirq_exit(__u64 *args)
 	return note_hardirq(false);
 }
 
-/* block_bio_queue, with and without a queue before the bio. The loader tries both. */
-SEC("raw_tp")
-int on_queue_and_bio(__u64 *args)
+/* A bio cannot complete between the hook and its standby. */
+static __always_inline void note_bio(unsigned long bio, bool is_standby)
 {
-	return sensor_bio_queue(ENV, args[1]);
+	if (!is_standby || !bio_is_in_flight(ENV, bio))
+		sensor_bio_queue(ENV, bio);
 }
 
-SEC("raw_tp")
-int on_bio(__u64 *args)
-{
-	return sensor_bio_queue(ENV, args[0]);
-}
+/* block_bio_queue, with and without a queue before the bio. The loader tries both. */
+HOOK_AND_STANDBY(on_queue_and_bio, "raw_tp", note_bio(args[1], is_standby))
+HOOK_AND_STANDBY(on_bio, "raw_tp", note_bio(args[0], is_standby))
 
 SEC("raw_tp/block_bio_complete")
 int on_bio_complete(__u64 *args)

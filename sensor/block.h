@@ -49,6 +49,13 @@ SENSOR_FN struct snag_flight *flight_of(snag_env env, __u64 bio)
 	return env_flight(env, (hash_step(bio, 0) >> 32) % SNAG_FLIGHT_CELLS);
 }
 
+SENSOR_FN bool bio_is_in_flight(snag_env env, __u64 bio)
+{
+	struct snag_flight *flight = flight_of(env, bio);
+
+	return flight && sensor_load(flight->bio) == bio;
+}
+
 SENSOR_FN __u32 bio_operation(const struct snag_bio *bio)
 {
 	if (!bio->bytes)

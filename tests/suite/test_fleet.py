@@ -89,7 +89,8 @@ class Prometheus(Watching, Stage):
 
     def test_promtool_accepts_the_rules_and_the_metrics_of_a_hostile_name(self):
         metrics = self.scratch() / "snag.prom"
-        self.succeed("watch", "--config", "/dev/null", "--dir", self.scratch(), "--metrics", metrics,
+        self.succeed("watch", "--config", "/dev/null", "--dir", self.scratch(), "--metrics",
+                     metrics,
                      "--backend", "proc", "-d", "100ms", "--name", os.fsdecode(b'a"}\\\n\x1b\xc3'))
         self.assertIn("snag_watch_info", metrics.read_text())
         self.assertEqual(shell(f"promtool check metrics <{metrics} 2>&1"), "")
@@ -124,8 +125,8 @@ class ClickHouse(Watching):
         for view in "findings", "thread_states", "waits", "block_io":
             self.query(f"INSERT INTO snag.{view} FORMAT JSONEachRow", self.succeed(
                 "export", path, "--format", "ndjson", "--with-host", "--view", view).stdout)
-        self.assertEqual(int(self.query(f"SELECT sum(wait_ns) FROM snag.waits WHERE host = '{host}'")),
-                         value(path, "SELECT sum(wait_ns) FROM waits"))
+        loaded = self.query(f"SELECT sum(wait_ns) FROM snag.waits WHERE host = '{host}'")
+        self.assertEqual(int(loaded), value(path, "SELECT sum(wait_ns) FROM waits"))
         return round(value(path, "SELECT total(runqueue_ns) / sum(run_ns) FROM thread_states"), 2)
 
     @measured
@@ -161,7 +162,8 @@ class Sos(Case):
         recording = unpack_fixture("redis-cpu-neighbour", kept)
         began = value(recording, "SELECT min(end_wall_ns) / 1e9 FROM ticks")
         (kept / "incidents.json").write_text(json.dumps([
-            {"cause": "cpu-contention", "summary": "noted", "from_epoch": began, "to_epoch": began}]))
+            {"cause": "cpu-contention", "summary": "noted", "from_epoch": began,
+             "to_epoch": began}]))
         # The directory of `snag watch` is the host's, so this snag is told of another.
         (home / "snag").write_text(f'#!/bin/sh\n[ "$1" != bundle ] || set -- "$@" {kept}\n'
                                    f'exec {SNAG} "$@"\n')

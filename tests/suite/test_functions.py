@@ -32,7 +32,8 @@ def counts_in(path):
 
 def breakpoints_in(pid):
     """How many bytes of its program's code differ from the file's."""
-    line = next(line for line in Path(f"/proc/{pid}/maps").read_text().splitlines() if "r-x" in line)
+    line = next(line for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+                if "r-x" in line)
     start, stop, offset = (int(each, 16) for each in line.replace("-", " ", 1).split()[:4]
                            if each != "r-xp")
     with open(f"/proc/{pid}/mem", "rb") as memory:
@@ -67,7 +68,8 @@ class Probed(Staged):
 
     def test_a_call_that_never_returns_has_no_time(self):
         for path in self.each_file():
-            self.assertEqual(tuples(path, "SELECT name FROM calls GROUP BY 1 HAVING sum(total_ns) = 0"),
+            self.assertEqual(tuples(path,
+                                    "SELECT name FROM calls GROUP BY 1 HAVING sum(total_ns) = 0"),
                              [("jump_out",), ("leave_thread",)])
 
     def test_only_the_target_is_probed(self):
@@ -88,8 +90,9 @@ class Live(Case):
             truth = json.loads(target.communicate("\n", timeout=PATIENCE_S)[0])
         for path in files.values():
             for name, seconds in truth["seconds"].items():
-                (found, slow), = tuples(path, "SELECT sum(total_ns) / 1e9, sum(over_10ms) FROM calls "
-                                              "WHERE name = ?", name)
+                (found, slow), = tuples(path,
+                                        "SELECT sum(total_ns) / 1e9, sum(over_10ms) FROM calls "
+                                        "WHERE name = ?", name)
                 self.assertEqual(slow, truth["counts"][name])
                 check_time(f"{name} on {path.stem}", found, seconds, 0.05)
 
@@ -108,7 +111,8 @@ class Live(Case):
     def test_no_probe_outlives_a_recorder_that_is_killed(self):
         target = self.workload("probed")
         for sensor in BACKENDS:
-            recorder = self.start(SNAG, "record", "--backend", sensor, CALLS[0], "-p", target.pid, "-o",
+            recorder = self.start(SNAG, "record", "--backend", sensor, CALLS[0], "-p", target.pid,
+                                  "-o",
                                   self.scratch() / "made.snag", stderr=subprocess.PIPE)
             self.await_recording(recorder)
             self.assertTrue(breakpoints_in(target.pid))
@@ -183,4 +187,5 @@ class Usage(Case):
         for flag, text in (("--call", "write"), ("--call", "libc:"), ("--call", "libc:write:arg6"),
                            ("--call", "lib:at::mm"), ("--op", "mm,"), ("--op", "a b")):
             self.assert_refused(snag("diagnose", flag, text, "--", "true"), 2, "is not a")
-        self.assert_refused(snag("diagnose", "--op", ",".join(["mm"] * 101), "--", "true"), 2, "100")
+        self.assert_refused(snag("diagnose", "--op", ",".join(["mm"] * 101), "--", "true"), 2,
+                            "100")

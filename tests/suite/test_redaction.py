@@ -59,7 +59,8 @@ class Redaction(Shop):
                              {"zebrarecord", "zebramodule"})
         redacted = self.bundle(*flags, "--redact")
         self.assertEqual(leaks(redacted, [*MARKERS, "zebra", "192.0.2"]), [])
-        self.assertEqual(gist(snag_json("diagnose", redacted)), gist(snag_json("diagnose", flags[0])))
+        self.assertEqual(gist(snag_json("diagnose", redacted)),
+                         gist(snag_json("diagnose", flags[0])))
 
     def redacted_names(self, *names, host="shop1", container=None):
         """Each is also a parent's, and at an end of a pipe."""

@@ -65,7 +65,8 @@ static int attach(struct bpf_sensor *sensor, const char *name, const char *trace
 		return link;
 	arrput(sensor->links, link);
 	return standby_of(sensor->object, hook) ?
-		       attach(sensor, bpf_program__name(standby_of(sensor->object, hook)), NULL) :
+		       attach(sensor, bpf_program__name(standby_of(sensor->object, hook)),
+			      tracepoint) :
 		       0;
 }
 

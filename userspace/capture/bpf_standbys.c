@@ -3,7 +3,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -59,10 +58,7 @@ static uint64_t misses_of(const struct bpf_program *hook)
 /* The others run where nothing can preempt them, or cost no more than a latency sample. */
 static bool loses_when_skipped(const struct bpf_object *object, const struct bpf_program *hook)
 {
-	const char *name = bpf_program__name(hook);
-
-	return find_standby(object, hook) || starts_with(name, "on_sys_") ||
-	       !strcmp(name, "on_bio") || !strcmp(name, "on_queue_and_bio");
+	return find_standby(object, hook) || starts_with(bpf_program__name(hook), "on_sys_");
 }
 
 uint64_t count_skipped_hooks(const struct bpf_object *object)
