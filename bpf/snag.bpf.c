@@ -28,6 +28,7 @@ typedef int snag_env; /* unused: each reader loads its own maps */
 #include "storage.h"
 
 #include "sensor/sensor.h"
+#include "standbys.h"
 
 #define ENV 0
 
@@ -53,24 +54,6 @@ int on_waking(__u64 *args)
 	sensor_waking(ENV, (struct task_struct *)args[0]);
 	return 0;
 }
-
-/*
- * A hook in a thread's own context, and its standby: capture/bpf_standbys.h says what that is
- * for. The standby runs after it, so `work` must do no harm if it is done twice.
- */
-#define HOOK_AND_STANDBY(name, section, work)        \
-	SEC(section) int name(__u64 *args)           \
-	{                                            \
-		const bool is_standby = false;       \
-                                                     \
-		return (void)is_standby, work, 0;    \
-	}                                            \
-	SEC(section) int name##_standby(__u64 *args) \
-	{                                            \
-		const bool is_standby = true;        \
-                                                     \
-		return (void)is_standby, work, 0;    \
-	}
 
 /* With no slot left, a standby would count the lost thread again. */
 static __always_inline void note_fork(__u64 *args, bool is_standby)

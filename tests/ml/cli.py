@@ -11,6 +11,9 @@ from rig.host import CHECKOUT, RigError, say
 from . import cost, faults, score, stacks
 
 DEBIAN_PYTHON = "/usr/bin/python3"
+# A guest's packages are only unpacked, so nothing links these libraries into place.
+ALTERNATIVES = ":".join(f"/usr/lib/x86_64-linux-gnu/{name}"
+                        for name in ("blas", "lapack", "openblas-pthread"))
 
 
 def check(home: Path) -> int:
@@ -22,7 +25,8 @@ def check(home: Path) -> int:
     guest = ["tests/rig/run", "--kernel", "6.12", "--memory", "3G", "--timeout", "2400",
              "--package", "python3-torch", "--mount", str(home), "--"]
     return max(subprocess.run(command, cwd=CHECKOUT).returncode for command in (
-        [*suite, "SNAG_BACKENDS=bpf", *tests], [*guest, *suite, "SNAG_BACKENDS=bpf kmod", *tests]))
+        [*suite, "SNAG_BACKENDS=bpf", *tests],
+        [*guest, *suite, f"LD_LIBRARY_PATH={ALTERNATIVES}", "SNAG_BACKENDS=bpf kmod", *tests]))
 
 
 def main() -> int:

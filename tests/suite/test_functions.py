@@ -178,6 +178,8 @@ class Awkward(Case):
             path, done = self.record(sensor, f"--call={job}:sized", "--", "sh", "-c",
                                      f"{run}; cp {AWKWARD} {job}; {run}")
             self.assertIn("unharmed", done.stdout)
+            if f"cannot probe {job}: Input/output error" in done.stderr:
+                self.skipTest("this kernel cannot probe a file on tmpfs")
             self.assertEqual(tuples(path, "SELECT sum(count) AS n FROM calls GROUP BY pid "
                                           "HAVING n > 1 ORDER BY n"), [(10,), (400,)], sensor)
 

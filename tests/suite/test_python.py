@@ -27,6 +27,7 @@ input()
 for _ in range(7):
     gc.collect()
 doze()
+sys.setswitchinterval(0.05)  # beside which a sleep's overshoot is small
 hog = threading.Thread(target=Model().spin_\u00e9, args=(1,))
 hog.start()
 waited = 0

@@ -29,6 +29,8 @@ void choose_standbys(struct bpf_object *object, bool are_needed)
 {
 	struct bpf_program *hook;
 
+	if (!are_needed)
+		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "turns"), 1);
 	bpf_object__for_each_program(hook, object)
 	{
 		struct bpf_program *standby = find_standby(object, hook);
@@ -55,25 +57,25 @@ static uint64_t misses_of(const struct bpf_program *hook)
 	return facts.recursion_misses;
 }
 
-/* The others run where nothing can preempt them, or cost no more than a latency sample. */
-static bool loses_when_skipped(const struct bpf_object *object, const struct bpf_program *hook)
-{
-	return find_standby(object, hook) || starts_with(bpf_program__name(hook), "on_sys_");
-}
-
+/* Other hooks run where nothing can preempt them, or cost no more than a latency sample. */
 uint64_t count_skipped_hooks(const struct bpf_object *object)
 {
+	uint64_t lone = 0, missed = 0, at_most = 0, rescues = 0;
 	struct bpf_program *hook;
-	uint64_t count = 0;
+	const __u32 first = 0;
 
 	bpf_object__for_each_program(hook, object)
 	{
 		const struct bpf_program *standby = standby_of(object, hook);
+		uint64_t misses = misses_of(hook);
 
-		if (standby)
-			count += MIN(misses_of(hook), misses_of(standby));
-		else if (loses_when_skipped(object, hook))
-			count += misses_of(hook);
+		if (standby) {
+			missed += misses;
+			at_most += MIN(misses, misses_of(standby));
+		} else if (starts_with(bpf_program__name(hook), "on_sys_")) {
+			lone += misses;
+		}
 	}
-	return count;
+	bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object, "turns"), &first, &rescues);
+	return lone + MIN(at_most, missed - MIN(rescues, missed));
 }

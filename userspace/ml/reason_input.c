@@ -30,10 +30,13 @@ static uint32_t *input_series(const struct comparison *periods, uint32_t rank)
 {
 	uint32_t *waits = input_waits(periods->model, rank);
 	uint32_t *sampled = series_with(periods->model, rank, SIGNAL_LOADER, true);
-	bool by_waits = 2 * added_by(periods, waits) >= added_by(periods, sampled);
-	AUTO_ARRAY uint32_t *other = by_waits ? sampled : waits;
 
-	return by_waits ? waits : sampled;
+	if (2 * added_by(periods, waits) >= added_by(periods, sampled)) {
+		arrfree(sampled);
+		return waits;
+	}
+	arrfree(waits);
+	return sampled;
 }
 
 /* A flag for each thread of the processes that end those waits, or else of the rank's own. */

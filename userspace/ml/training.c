@@ -208,7 +208,7 @@ static struct finding explain_unpaced(const struct baseline *baseline,
 {
 	struct comparison periods = compare_periods(baseline->model, baseline, episode->ticks);
 	AUTO_ARRAY uint32_t *threads = NULL;
-	struct suspicion suspicion;
+	struct suspicion suspicion = { 0 };
 	struct finding finding;
 
 	periods.load = 0;

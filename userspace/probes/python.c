@@ -33,7 +33,7 @@ void python_found(struct python *python, int pid, const char *path, uint64_t sta
 	int minor = version ? (int)strtol(version + strlen("python3."), &end, 10) : 0;
 
 	/* A letter after the version marks a debugging or a free-threaded build. */
-	if (can_read_python(minor) && strchr(". ", *end)) {
+	if (end && can_read_python(minor) && strchr(". ", *end)) {
 		python->pid = pid;
 		python->minor = minor;
 		python->state_address = state_address;

@@ -179,7 +179,7 @@ static int read_entries(struct unpacking *unpacking)
 static struct member *member_named(const struct unpacking *unpacking, const char *name)
 {
 	arr_each(member, unpacking->members) {
-		if (starts_with(member->name, unpacking->top) &&
+		if (unpacking->top && starts_with(member->name, unpacking->top) &&
 		    !strcmp(member->name + strlen(unpacking->top), name))
 			return member;
 	}
