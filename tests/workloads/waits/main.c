@@ -93,6 +93,13 @@ static void print_trial(const struct trial *trial)
 	       (long long)trial->until_woken_ns, trial->stage.resource);
 }
 
+/* To join each in turn could be more different waits in one interval than the sensor keeps. */
+static void await_end(pthread_t thread)
+{
+	while (pthread_tryjoin_np(thread, NULL))
+		usleep(50000);
+}
+
 int main(int argc, char **argv)
 {
 	const struct wait_case *const lists[] = { futex_cases, stream_cases, kernel_cases };
@@ -118,9 +125,9 @@ int main(int argc, char **argv)
 	}
 	for (struct trial *trial = trials; trial < end; trial++) {
 		if (trial->supported)
-			pthread_join(trial->waiter, NULL);
+			await_end(trial->waiter);
 		if (trial->supported && trial->of->wake)
-			pthread_join(trial->waker, NULL);
+			await_end(trial->waker);
 	}
 	for (struct trial *trial = trials; trial < end; trial++)
 		print_trial(trial);
