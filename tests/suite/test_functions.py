@@ -174,10 +174,10 @@ class Awkward(Case):
             job = self.scratch() / "job"
             job.write_bytes(PROBED.read_bytes())
             job.chmod(0o755)
-            run = f"(sleep 1.5; echo) | {job}"
+            first, second = (f"(sleep {seconds}; echo) | {job}" for seconds in (1.5, 4))
             path, done = self.record(sensor, f"--call={job}:sized", "--", "sh", "-c",
-                                     f"{run}; cp {AWKWARD} {job}; {run}")
-            self.assertIn("unharmed", done.stdout)
+                                     f"{first}; cp {AWKWARD} {job}; {second}")
+            self.assertIn("unharmed", done.stdout, (sensor, done.stderr))
             if f"cannot probe {job}: Input/output error" in done.stderr:
                 self.skipTest("this kernel cannot probe a file on tmpfs")
             self.assertEqual(tuples(path, "SELECT sum(count) AS n FROM calls GROUP BY pid "

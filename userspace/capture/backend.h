@@ -49,6 +49,8 @@ struct backend_ops {
 	/* NULL for the sampler too. Gives a handle, or 0 if it must wait for the mapping, or -errno. */
 	int (*probe)(struct backend *backend, const struct probe_request *request);
 	void (*unprobe)(struct backend *backend, int handle);
+	/* Where that goes on in the background; else NULL. */
+	bool (*is_unprobing)(struct backend *backend);
 	int (*drain)(struct backend *backend, record_fn take, void *context);
 	void (*close)(struct backend *backend);
 };

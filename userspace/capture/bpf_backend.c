@@ -319,6 +319,11 @@ static void bpf_unprobe(struct backend *backend, int handle)
 	bpf_uprobes_remove(&((struct bpf_sensor *)backend)->uprobes, handle);
 }
 
+static bool bpf_is_unprobing(struct backend *backend)
+{
+	return bpf_uprobes_are_closing(&((struct bpf_sensor *)backend)->uprobes);
+}
+
 static int bpf_drain(struct backend *backend, record_fn take, void *context)
 {
 	struct bpf_sensor *sensor = (struct bpf_sensor *)backend;
@@ -347,6 +352,7 @@ const struct backend_ops bpf_backend = {
 	.name_address = bpf_name_address,
 	.probe = bpf_probe,
 	.unprobe = bpf_unprobe,
+	.is_unprobing = bpf_is_unprobing,
 	.drain = bpf_drain,
 	.close = bpf_close,
 };

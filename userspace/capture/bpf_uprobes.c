@@ -135,6 +135,20 @@ static void *close_set(void *data)
 	return NULL;
 }
 
+static void join_finished(struct bpf_uprobes *uprobes)
+{
+	for (ptrdiff_t i = arrlen(uprobes->closers); i--;) {
+		if (!pthread_tryjoin_np(uprobes->closers[i], NULL))
+			arrdelswap(uprobes->closers, i);
+	}
+}
+
+bool bpf_uprobes_are_closing(struct bpf_uprobes *uprobes)
+{
+	join_finished(uprobes);
+	return arrlen(uprobes->closers);
+}
+
 /* In a thread of its own, since the recorder cannot wait that long. */
 void bpf_uprobes_remove(struct bpf_uprobes *uprobes, int handle)
 {
@@ -146,10 +160,7 @@ void bpf_uprobes_remove(struct bpf_uprobes *uprobes, int handle)
 	arr_each(place, set->places)
 		bpf_map_delete_elem(bpf_map__fd(uprobes->points), place);
 	arrfree(set->places);
-	for (ptrdiff_t i = arrlen(uprobes->closers); i--;) {
-		if (!pthread_tryjoin_np(uprobes->closers[i], NULL))
-			arrdelswap(uprobes->closers, i);
-	}
+	join_finished(uprobes);
 	if (pthread_create(&closer, NULL, close_set, set))
 		close_set(set);
 	else

@@ -22,6 +22,7 @@ void bpf_uprobes_prepare(struct bpf_uprobes *uprobes, struct bpf_object *object)
 /* As backend_ops has them. */
 int bpf_uprobes_add(struct bpf_uprobes *uprobes, const struct probe_request *request);
 void bpf_uprobes_remove(struct bpf_uprobes *uprobes, int handle);
+bool bpf_uprobes_are_closing(struct bpf_uprobes *uprobes);
 void bpf_uprobes_clear(struct bpf_uprobes *uprobes);
 
 #endif

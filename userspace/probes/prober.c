@@ -11,14 +11,11 @@
 
 #define MAX_PROCESSES 256
 #define SEARCH_DEADLINE_NS (60 * NS_PER_S)
-/* For each probe. A sensor may remove them in the background, and one at a time. */
-#define REMOVAL_NS (100 * NS_PER_MS)
 
 struct known_image {
 	struct file_id key;
 	struct image image;
 	bool is_told;
-	int64_t removed_by_ns; /* the probes that were last detached */
 };
 
 struct probed_file {
@@ -87,16 +84,11 @@ static struct probed_file *record_of(struct probed_process *process, const struc
 
 static void detach(struct prober *prober, struct probed_file *file)
 {
-	struct known_image *known = hm_entry(prober->images, file->id);
+	struct backend *backend = prober->site->backend;
 
 	for (size_t i = 0; i < ARRAY_SIZE(file->handles); i++) {
-		if (file->handles[i] > 0) {
-			prober->site->backend->ops->unprobe(prober->site->backend,
-							    file->handles[i]);
-			known->removed_by_ns =
-				monotonic_ns() + REMOVAL_NS * (arrlen(known->image.probes[0]) +
-							       arrlen(known->image.probes[1]));
-		}
+		if (file->handles[i] > 0)
+			backend->ops->unprobe(backend, file->handles[i]);
 		file->handles[i] = 0;
 	}
 }
@@ -152,6 +144,8 @@ static bool is_other_version(struct file_id one, struct file_id other)
  */
 static bool retire_other_versions(struct prober *prober, struct file_id id)
 {
+	struct backend *backend = prober->site->backend;
+
 	hm_each(process, prober->processes) {
 		for (ptrdiff_t i = arrlen(process->files); i--;) {
 			if (!is_other_version(process->files[i].id, id))
@@ -161,7 +155,8 @@ static bool retire_other_versions(struct prober *prober, struct file_id id)
 		}
 	}
 	hm_each(known, prober->images) {
-		if (is_other_version(known->key, id) && monotonic_ns() < known->removed_by_ns)
+		if (is_other_version(known->key, id) && backend->ops->is_unprobing &&
+		    backend->ops->is_unprobing(backend))
 			return false;
 	}
 	return true;
