@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -273,7 +274,10 @@ static void drop_departed(struct prober *prober)
 /* Its status tells that it has loaded code, and unlike its map takes no lock of the process's. */
 static bool has_changed(struct prober *prober, int pid)
 {
-	long long kb = read_status_number(pid, "VmExe") + read_status_number(pid, "VmLib");
+	/* On Linux 4.4, a static program's VmLib may have wrapped below zero. */
+	long long libraries_kb = read_status_number(pid, "VmLib");
+	long long kb =
+		read_status_number(pid, "VmExe") + (libraries_kb < INT_MAX ? libraries_kb : 0);
 	struct probed_process *process;
 	bool is_new = hmgeti(prober->processes, pid) < 0;
 
