@@ -7,9 +7,9 @@ RHEL 7's sos runs on Python 2, so the types are in comments.
 import os
 
 try:
-    from sos.report.plugins import DebianPlugin, Plugin, RedHatPlugin, UbuntuPlugin  # type: ignore
+    from sos.report.plugins import DebianPlugin, Plugin, RedHatPlugin, UbuntuPlugin
 except ImportError:  # sos 3
-    from sos.plugins import DebianPlugin, Plugin, RedHatPlugin, UbuntuPlugin  # type: ignore
+    from sos.plugins import DebianPlugin, Plugin, RedHatPlugin, UbuntuPlugin
 
 
 class Snag(Plugin, RedHatPlugin, DebianPlugin, UbuntuPlugin):  # type: ignore[misc]
