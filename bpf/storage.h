@@ -44,7 +44,8 @@ ARRAY_MAP(asked_address, __u64, 1);
 /* The loader gives these their sizes if it attaches to system calls. */
 ALIGNED_ARRAY_MAP(call_books, struct snag_call_book, 1);
 ARRAY_MAP(open_exchanges, struct snag_exchange, 1);
-/* Likewise if it probes functions. */
+/* Likewise if it takes stacks, and if it probes functions. */
+ALIGNED_ARRAY_MAP(stack_books, struct snag_stack_book, 1);
 ARRAY_MAP(function_book_numbers, __u32, 1);
 ALIGNED_ARRAY_MAP(function_books, struct snag_function_book, 1);
 
@@ -145,6 +146,11 @@ SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
 SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 {
 	return array_at(&open_exchanges, cell);
+}
+
+SENSOR_FN struct snag_stack_book *env_stack_book(snag_env env, __u32 index)
+{
+	return array_at(&stack_books, index);
 }
 
 SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)

@@ -242,6 +242,8 @@ int snag_run_command(struct snag_session *session, const struct snag_command *co
 		return enrol(session, command->arg[0], command->arg[1]);
 	if (command->op == SNAG_COMMAND_TRACE_CALLS)
 		return trace_calls(session);
+	if (command->op == SNAG_COMMAND_TRACE_STACKS && snag_session_add_stack_books(session))
+		return -ENOMEM;
 	if (command->op == SNAG_COMMAND_UNPROBE)
 		return snag_probes_remove(session, command->arg[0]);
 	WITHOUT_PREEMPTION(

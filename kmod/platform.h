@@ -80,6 +80,13 @@ SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 	return env->exchanges && cell < SNAG_EXCHANGE_CELLS ? &env->exchanges[cell] : NULL;
 }
 
+SENSOR_FN struct snag_stack_book *env_stack_book(snag_env env, __u32 index)
+{
+	struct snag_stack_book *books = READ_ONCE(env->stack_books);
+
+	return books && index < SNAG_MAX_THREADS ? &books[index] : NULL;
+}
+
 SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)
 {
 	struct snag_function_tables *tables = READ_ONCE(env->functions);

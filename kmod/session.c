@@ -56,6 +56,17 @@ int snag_session_add_call_tables(struct snag_session *session)
 	return books ? 0 : -ENOMEM;
 }
 
+int snag_session_add_stack_books(struct snag_session *session)
+{
+	struct snag_stack_book *books = session->stack_books ?:
+						vzalloc(SNAG_MAX_THREADS * sizeof(*books));
+
+	/* Pairs with the dependent read in env_stack_book(). */
+	smp_wmb();
+	WRITE_ONCE(session->stack_books, books);
+	return books ? 0 : -ENOMEM;
+}
+
 int snag_session_add_function_tables(struct snag_session *session)
 {
 	struct snag_function_tables *tables;
@@ -78,6 +89,7 @@ void snag_session_destroy(struct snag_session *session)
 {
 	snag_ring_destroy(&session->ring);
 	vfree(session->functions);
+	vfree(session->stack_books);
 	vfree(session->exchanges);
 	vfree(session->call_books);
 	vfree(session->free_slots);

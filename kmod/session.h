@@ -30,7 +30,8 @@ struct snag_session {
 	struct snag_exchange *exchanges;
 	bool traces_calls;
 
-	/* And for probed functions. */
+	/* And for stacks, and for probed functions. */
+	struct snag_stack_book *stack_books;
 	struct snag_function_tables *functions;
 	struct list_head probe_sets; /* the reader's ioctls and its release use these two */
 	int last_probe_handle;
@@ -46,6 +47,7 @@ struct snag_session {
 /* Process context. None touches the hooks. */
 struct snag_session *snag_session_create(void);
 int snag_session_add_call_tables(struct snag_session *session);
+int snag_session_add_stack_books(struct snag_session *session);
 int snag_session_add_function_tables(struct snag_session *session);
 void snag_session_destroy(struct snag_session *session);
 

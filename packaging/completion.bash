@@ -7,7 +7,8 @@ _snag_words() {
 
 	case $previous in
 	--backend) echo auto bpf kmod proc ;;
-	--format) echo csv ndjson perfetto dot ;;
+	--format) echo csv ndjson perfetto dot folded pprof ;;
+	--event) echo cycles instructions cache-misses branch-misses cpu-clock ;;
 	--sort) echo delay run name id ;;
 	-p | --pid) (cd /proc && echo [0-9]*) ;;
 	--name) cat /proc/[0-9]*/comm | grep -x '[[:alnum:]_.:-]*' ;;

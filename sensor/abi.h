@@ -51,6 +51,7 @@ enum snag_object {
 	SNAG_OBJECT_DISK, /* whole device, 0 */
 	SNAG_OBJECT_SITE, /* the file system of the call's file or 0, hash of the kernel stack */
 	SNAG_OBJECT_CALL, /* whether it is a 32-bit one, system call + 1 */
+	SNAG_OBJECT_STACK, /* process, hash of the user stack */
 	SNAG_NR_OBJECTS,
 };
 
@@ -85,6 +86,8 @@ enum snag_record_type {
 	SNAG_RECORD_LOSSES,
 	SNAG_RECORD_SITE_NAME,
 	SNAG_RECORD_FUNCTION,
+	SNAG_RECORD_STACK_NAME, /* like a site's, with addresses in user space */
+	SNAG_RECORD_STACK_WAIT,
 	SNAG_NR_RECORD_TYPES,
 };
 
@@ -133,6 +136,7 @@ enum snag_table {
 	SNAG_TABLE_EXCHANGES, /* nanoseconds from a request to its response, responses */
 	SNAG_TABLE_IO_QUEUED, /* per CPU: sectors, I/Os */
 	SNAG_TABLE_IO_DONE, /* per CPU: nanoseconds of latency, I/Os */
+	SNAG_TABLE_STACKS, /* per thread, on request: nanoseconds, waits */
 	SNAG_NR_TABLES,
 };
 
@@ -153,7 +157,10 @@ struct snag_tally_record {
 	__u32 tails[SNAG_TAILS];
 };
 
-/* The end of a wait that was open at a cut. Such a wait enters no table. */
+/*
+ * The end of a wait that was open at a cut. Such a wait enters no table. As a STACK_WAIT
+ * it has the wait's stack as its key, and is also sent with no end while it is open.
+ */
 struct snag_wait_end_record {
 	struct snag_header header;
 	__u64 born_ns;
@@ -287,6 +294,8 @@ enum snag_command_op {
 	SNAG_COMMAND_SWEEP_EXCHANGES, /* the batch's first cell */
 	SNAG_COMMAND_SWEEP_FUNCTIONS, /* the batch's first book */
 	SNAG_COMMAND_FORGET_NAMES, /* the batch's first cell */
+	SNAG_COMMAND_TRACE_STACKS,
+	SNAG_COMMAND_SWEEP_STACKS, /* the batch's first slot */
 	SNAG_COMMAND_UNPROBE, /* a handle of SNAG_IOCTL_PROBE */
 };
 

@@ -9,6 +9,7 @@
 /* struct pt_regs up to syscallno. What follows that varies, from 0 to 48 bytes so far. */
 #define SNAG_REGS_BYTES 288
 #define SNAG_REGS_X1_OFFSET 8
+#define SNAG_REGS_FP_OFFSET 232
 #define SNAG_REGS_SP_OFFSET 248
 #define SNAG_REGS_PC_OFFSET 256
 #define SNAG_REGS_ARGUMENT_OFFSET(number) (8ULL * (number))

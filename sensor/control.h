@@ -13,6 +13,7 @@
 #include "files.h"
 #include "functions.h"
 #include "slots.h"
+#include "stacks.h"
 #include "syscalls.h"
 
 /* Copies what a book guards. False if its writer got in the way. */
@@ -78,6 +79,21 @@ SENSOR_UNIT int sweep_call_book(snag_env env, __u32 index)
 	    !call_book_send(env, slot, &snapshot->calls))
 		return 1;
 	sensor_store(calls->book.swept, snapshot->calls.book.seq);
+	return 0;
+}
+
+SENSOR_UNIT int sweep_stack_book(snag_env env, __u32 index)
+{
+	struct snag_stack_book *stacks = env_stack_book(env, index);
+	union snag_snapshot *snapshot = env_snapshot(env);
+	struct snag_slot *slot = env_slot(env, index);
+
+	if (!snapshot || !slot || !stacks || sensor_load(stacks->book.seq) == stacks->book.swept)
+		return 0;
+	if (!book_copy(&stacks->book, &snapshot->stacks, stacks, sizeof(*stacks)) ||
+	    !stack_book_send(env, slot, &snapshot->stacks))
+		return 1;
+	sensor_store(stacks->book.swept, snapshot->stacks.book.seq);
 	return 0;
 }
 
@@ -187,6 +203,11 @@ SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
 		return SWEEP_BATCH(sweep_function_book, env, arg0);
 	case SNAG_COMMAND_FORGET_NAMES:
 		return SWEEP_BATCH(forget_name, env, arg0);
+	case SNAG_COMMAND_TRACE_STACKS:
+		shared->wants_stacks = true;
+		return 0;
+	case SNAG_COMMAND_SWEEP_STACKS:
+		return SWEEP_BATCH(sweep_stack_book, env, arg0);
 	case SNAG_COMMAND_SWEEP_CPU:
 		return sweep_cpu(env, arg0);
 	case SNAG_COMMAND_DESCRIBE:

@@ -34,6 +34,7 @@ SENSOR_FN union snag_snapshot *env_snapshot(snag_env env);
 /* Also NULL unless the reader has asked for system calls. */
 SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index);
 SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell);
+SENSOR_FN struct snag_stack_book *env_stack_book(snag_env env, __u32 index); /* or for stacks */
 /* Also NULL unless it probes functions. The first has each slot's book, as an index + 1. */
 SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot);
 SENSOR_FN struct snag_function_book *env_function_book(snag_env env, __u32 index);

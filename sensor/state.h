@@ -121,6 +121,17 @@ struct snag_call_book {
 	struct snag_cell exchanges[SNAG_PEER_CELLS];
 } __attribute__((aligned(64)));
 
+#define SNAG_STACK_CELLS 12
+
+/* Where the thread in the slot of the same index waits. Its owner writes; only on request. */
+struct snag_stack_book {
+	struct snag_book book;
+	__u64 born_ns; /* the slot's, or the table is an earlier tenant's */
+	__u64 since_ns; /* of the present wait, or 0 */
+	struct snag_key present;
+	struct snag_cell cells[SNAG_STACK_CELLS];
+} __attribute__((aligned(64)));
+
 struct snag_function_cell {
 	struct snag_function_totals totals;
 	__u64 stamp; /* the book's `changes` at the last change */
@@ -194,6 +205,7 @@ struct snag_cpu {
 	struct snag_io_table queued;
 	struct snag_io_table done;
 	__u64 frames[SNAG_SITE_FRAMES];
+	__u64 next_frame;
 } __attribute__((aligned(64)));
 
 /* An I/O between submission and completion. Collisions cost a latency sample. */
@@ -209,6 +221,7 @@ struct snag_shared {
 	__u32 reader_pid;
 	__u32 follow_reader;
 	__s32 adoptions_left;
+	__u32 wants_stacks;
 	__u32 barriers; /* for platforms whose only full barrier is an atomic add */
 };
 
@@ -217,6 +230,7 @@ union snag_snapshot {
 	struct snag_slot slot;
 	struct snag_io_table io;
 	struct snag_call_book calls;
+	struct snag_stack_book stacks;
 };
 
 /* A sleeping thread's system call, as its saved registers give it. */

@@ -9,6 +9,7 @@
 #include "classify.h"
 #include "context.h"
 #include "sites.h"
+#include "stacks.h"
 
 /* Or BPF copies a name byte by byte. Its machines do not mind if this is untrue. */
 #ifdef __bpf__
@@ -150,6 +151,8 @@ SENSOR_UNIT int book_sleep(snag_env env, __u32 tid, __u64 now_ns)
 		else if (!tally_add_known(&waits, &key, until_ns - slot->since_ns))
 			tally_add_new(env, &waits, &key, until_ns - slot->since_ns);
 		slot_advance(slot, state, until_ns);
+		if (env_shared(env)->wants_stacks)
+			stack_wait_end(env, tid, until_ns);
 	}
 	return 0;
 }
@@ -195,6 +198,8 @@ SENSOR_FN bool switch_out(snag_env env, struct snag_slot *slot, struct task_stru
 		classify_sleep(env, slot, prev, raw, true);
 		if (slot->wait.state == SNAG_STATE_SLEEP)
 			end_burst(slot);
+		if (env_shared(env)->wants_stacks)
+			stack_wait_begin(env, slot->self.tid);
 	} else {
 		slot->taken_cpu = env_cpu_id();
 		task_copy(next, &slot->taker);

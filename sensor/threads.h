@@ -6,6 +6,7 @@
 #include "classify.h"
 #include "functions.h"
 #include "slots.h"
+#include "stacks.h"
 #include "syscalls.h"
 
 /* A thread may have been adopted as a waker before it was known to be a target. */
@@ -97,6 +98,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 	if (!slot || old_tid == current_tid())
 		return;
 	role = slot->role;
+	stack_book_finish(env, old_tid);
 	call_book_finish(env, old_tid);
 	slot_retire(env, old_tid);
 	if (!slot_create(env, env_current(), role, SNAG_LIFE_LIVE, SNAG_STATE_RUN))
@@ -107,6 +109,7 @@ SENSOR_FN void sensor_exec(snag_env env, __u32 old_tid)
 SENSOR_FN void sensor_exit(snag_env env)
 {
 	function_book_finish(env, current_tid(), true);
+	stack_book_finish(env, current_tid());
 	call_book_finish(env, current_tid());
 	slot_retire(env, current_tid());
 }

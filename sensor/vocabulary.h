@@ -89,7 +89,8 @@
 	X(DETAIL, "wait-table-full")	\
 	X(PERMISSION, "not-permitted")	\
 	X(HOOKS, "hook-skipped")	\
-	X(FUNCTIONS, "function-table-full")
+	X(FUNCTIONS, "function-table-full")	\
+	X(SAMPLES, "samples-lost")
 
 #define SNAG_AS_STATE(id, name)	SNAG_STATE_##id,
 #define SNAG_AS_KIND(id, name)	SNAG_KIND_##id,

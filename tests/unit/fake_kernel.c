@@ -54,6 +54,7 @@ static struct {
 	struct snag_function_book function_books[FAKE_FUNCTION_BOOKS];
 	__u32 function_book_numbers[FAKE_SLOTS];
 	bool function_book_taken[FAKE_FUNCTION_BOOKS];
+	struct snag_stack_book stack_books[FAKE_SLOTS];
 	union snag_snapshot snapshot;
 	bool taken[FAKE_SLOTS], claimed[FAKE_TIDS];
 	__u16 numbers[FAKE_TIDS];
@@ -130,6 +131,11 @@ SENSOR_FN struct snag_call_book *env_call_book(snag_env env, __u32 index)
 SENSOR_FN struct snag_exchange *env_exchange(snag_env env, __u32 cell)
 {
 	return &world->exchanges[cell];
+}
+
+SENSOR_FN struct snag_stack_book *env_stack_book(snag_env env, __u32 index)
+{
+	return index < FAKE_SLOTS ? &world->stack_books[index] : NULL;
 }
 
 SENSOR_FN __u32 *env_function_book_number(snag_env env, __u32 slot)

@@ -7,6 +7,7 @@
 #include "base/console.h"
 #include "bursts.h"
 #include "caveats.h"
+#include "code.h"
 #include "doubts.h"
 #include "explain.h"
 #include "hangs.h"
@@ -14,6 +15,7 @@
 #include "paging.h"
 #include "roles.h"
 #include "standing.h"
+#include "steal.h"
 
 /* Explaining one takes a pass over the whole recording. */
 #define MAX_PERIODS 20
@@ -265,7 +267,10 @@ static void find_all(struct diagnosis *diagnosis, const struct period_choice *ch
 		diagnose_by_responses(diagnosis, choice);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall && !is_training)
 		look_further(diagnosis, choice, model, options);
+	see_through_hypervisor(diagnosis);
 	sort_findings(diagnosis->findings);
+	arr_each(finding, diagnosis->findings)
+		name_code(model, &diagnosis->baseline, finding);
 	sort_findings(diagnosis->unexplained);
 	if (has_findings(diagnosis)) {
 		free(diagnosis->shortfall);

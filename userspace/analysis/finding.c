@@ -16,6 +16,7 @@ void finding_free(struct finding *finding)
 	arrfree(finding->path);
 	arrfree(finding->series);
 	free_texts(finding->evidence);
+	free_texts(finding->functions);
 	arrfree(finding->culprits);
 	free(finding->resource);
 	free(finding->summary);

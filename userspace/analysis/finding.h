@@ -56,6 +56,7 @@ struct finding {
 	struct shift shift; /* of a change: the first hop's time in each tick */
 	bool is_gradual;
 	struct indication indication;
+	char **functions; /* those that grew, or that the holder of a lock ran; an array */
 	const char *training; /* of a training job: what kind of trouble it is; else NULL */
 	uint32_t straggler; /* the stepping thread of the rank that held the others up, or 0 */
 };

@@ -16,7 +16,7 @@ struct errand_ops {
 };
 
 /* In place of a process, for errands that concern none. */
-enum { ERRAND_CONTAINERS = -1, ERRAND_EVERY_PROCESS = -2 };
+enum { ERRAND_CONTAINERS = -1, ERRAND_EVERY_PROCESS = -2, ERRAND_STACKS = -3 };
 
 struct errand;
 

@@ -41,7 +41,8 @@ static char *redact_target(struct redactor *redactor, const char *text)
 	AUTO_FREE char *form = format("%.*s", (int)strcspn(text, " "), text), *name = NULL;
 
 	if (rule_for(forms, form) == redact_whole || !text[strlen(form)])
-		return strcmp(text, "all") ? redact_whole(redactor, text) : xstrdup(text);
+		return strcmp(text, "all") && strcmp(text, "vms") ? redact_whole(redactor, text) :
+								    xstrdup(text);
 	name = rule_for(forms, form)(redactor, text + strlen(form) + 1);
 	return format("%s %s", form, name);
 }
@@ -61,6 +62,9 @@ static const struct rule facts[] = {
 	{ "sampled", keep },
 	{ "syscalls", keep },
 	{ "ml", keep },
+	{ "event", keep },
+	{ "hypervisor", keep },
+	{ "steal", keep },
 	{ "probed", keep },
 	{ "not_probed", keep },
 	{ "interval_ns", keep },

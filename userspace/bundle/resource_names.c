@@ -35,6 +35,24 @@ static char *redact_holders(struct redactor *redactor, const char *text)
 	return result;
 }
 
+/* Symbols stay. A frame without one is the name of its file, in brackets. */
+static char *redact_frames(struct redactor *redactor, const char *text)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *result = xstrdup("");
+
+	for (char *rest = copy, *frame; (frame = strsep(&rest, ";"));) {
+		bool is_file = *frame == '[' && strcmp(frame, FRAME_CUT_SHORT) != 0;
+		AUTO_FREE char *inner = format("%.*s", (int)strlen(frame) - 2, frame + is_file);
+		AUTO_FREE char *other = is_file		   ? redact_path(redactor, inner) :
+					strchr(frame, '/') ? redact_whole(redactor, frame) :
+							     redact_within(redactor, frame);
+
+		append(&result, is_file ? "[%s]%s" : "%s%s", other, rest ? ";" : "");
+	}
+	return result;
+}
+
 /* The first that fits counts. Each group that has a function is redacted, and the rest is kept. */
 static const struct shape {
 	const char *type, *column, *pattern;
@@ -92,6 +110,9 @@ static const struct shape {
 	{ "nccl", "name", SYMBOL, { NULL } },
 	{ "gloo", "name", SYMBOL, { NULL } },
 	{ "user", "name", SYMBOL, { NULL } },
+	{ RESOURCE_STACK, "name", "(.*)", { redact_frames } },
+	{ RESOURCE_VCPU, "name", "[A-Za-z0-9_ ]+", { NULL } },
+	{ RESOURCE_PAUSE, "name", "[-0-9T:Z]+", { NULL } },
 	{ RESOURCE_SYSCALL, "name", "[a-z0-9_]+", { NULL } },
 };
 

@@ -30,6 +30,6 @@ struct annex_ops {
 	void (*close)(void *annex);
 };
 
-extern const struct annex_ops function_annex, gpu_annex;
+extern const struct annex_ops function_annex, gpu_annex, profile_annex, kvm_annex, guest_annex;
 
 #endif

@@ -3,7 +3,8 @@
 
 #include "base/memory.h"
 
-static const struct annex_ops *const kinds[] = { &function_annex, &gpu_annex };
+static const struct annex_ops *const kinds[] = { &function_annex, &gpu_annex, &kvm_annex,
+						 &profile_annex, &guest_annex };
 
 struct open_annex {
 	const struct annex_ops *ops;

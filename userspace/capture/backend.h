@@ -15,6 +15,7 @@ struct backend_options {
 	const char *crash_guard; /* the file of crash_guard.h, or NULL */
 	bool verbose;
 	bool syscalls; /* hook every system call of the targets */
+	bool stacks;
 	bool functions; /* probe() will be called */
 };
 

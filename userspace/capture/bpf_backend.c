@@ -38,7 +38,7 @@ struct bpf_sensor {
 	struct bpf_link *enroller, *namer, *call_links[CALL_HOOKS];
 	struct ring ring;
 	struct bpf_uprobes uprobes;
-	bool syscalls, functions;
+	bool syscalls, stacks, functions;
 	bool is_count_due; /* of skipped hooks */
 };
 
@@ -167,6 +167,8 @@ static void fit_object(struct bpf_sensor *sensor, int cpus)
 		size_map(sensor, "call_books", SNAG_MAX_THREADS);
 		size_map(sensor, "open_exchanges", SNAG_EXCHANGE_CELLS);
 	}
+	if (sensor->stacks)
+		size_map(sensor, "stack_books", SNAG_MAX_THREADS);
 	bpf_program__set_autoload(program(sensor, "on_function"), sensor->functions);
 	if (sensor->functions) {
 		size_map(sensor, "function_book_numbers", SNAG_MAX_THREADS);
@@ -236,6 +238,7 @@ static struct backend *bpf_open(const struct backend_options *options)
 
 	sensor->backend.ops = &bpf_backend;
 	sensor->syscalls = options->syscalls;
+	sensor->stacks = options->stacks;
 	sensor->functions = options->functions;
 	bpf_listen(options->verbose);
 	if (load_with_memlock_lifted(sensor) ||

@@ -173,7 +173,7 @@ row_id catalog_row(struct catalog *catalog, const struct snag_key *key)
 {
 	struct object *object;
 
-	if (key->object == SNAG_OBJECT_NONE || key->object >= SNAG_NR_OBJECTS)
+	if (key->object == SNAG_OBJECT_NONE || key->object >= SNAG_OBJECT_STACK)
 		return 0;
 	object = object_of(catalog, key);
 	if (!object->row)

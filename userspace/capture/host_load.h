@@ -7,7 +7,7 @@
 #include "catalog.h"
 #include "dirtiers.h"
 
-enum vm_counter { VM_RECLAIM, VM_COMPACTION, VM_SWAP_IN, VM_DIRTIED, NR_VM_COUNTERS };
+enum vm_counter { VM_RECLAIM, VM_COMPACTION, VM_SWAP_IN, VM_BALLOON, VM_DIRTIED, NR_VM_COUNTERS };
 
 struct host_load {
 	struct catalog *catalog;

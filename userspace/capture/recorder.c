@@ -146,6 +146,9 @@ static int close_interval(struct recorder *recorder, bool last)
 	if (recorder->options->backend.functions &&
 	    sweep(recorder, SNAG_COMMAND_SWEEP_FUNCTIONS, SNAG_FUNCTION_BOOKS, SNAG_SWEEP_BATCH))
 		return -1;
+	if (recorder->options->backend.stacks &&
+	    sweep(recorder, SNAG_COMMAND_SWEEP_STACKS, cut->slots, SNAG_SWEEP_BATCH))
+		return -1;
 	annexes_close_interval(&recorder->annexes, last);
 	return ledger_close_interval(recorder->ledger, cut_wall_ns, last);
 }
@@ -168,7 +171,7 @@ static bool awaits_target(const struct record_options *options)
 
 static bool target_is_gone(struct recorder *recorder)
 {
-	if (awaits_target(recorder->options))
+	if (awaits_target(recorder->options) || recorder->options->target.form == TARGET_VMS)
 		return false;
 	if (recorder->options->target.form != TARGET_COMMAND)
 		return !census_count(recorder->census, SNAG_ROLE_TARGET);
@@ -300,6 +303,7 @@ static int start(struct recorder *recorder)
 
 	if (command(recorder, SNAG_COMMAND_CONFIGURE, getpid(),
 		    options->target.form == TARGET_COMMAND) ||
+	    (options->backend.stacks && command(recorder, SNAG_COMMAND_TRACE_STACKS, 0, 0)) ||
 	    enrol_wakers(recorder) || enrol_targets(recorder, true) ||
 	    enrol_targets(recorder, true) || close_interval(recorder, false) ||
 	    start_target(recorder))

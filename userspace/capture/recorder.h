@@ -6,6 +6,7 @@
 #include "backend.h"
 #include "child.h"
 #include "probes/functions.h"
+#include "profile/profile.h"
 #include "store/recording.h"
 #include "targets.h"
 
@@ -27,6 +28,7 @@ struct record_options {
 	struct target target;
 	struct backend_options backend;
 	struct probe_options probes;
+	struct profile_options profile;
 	int64_t duration_ns; /* 0 for no limit */
 	int64_t interval_ns;
 	const char *path; /* NULL for a recording that is not kept */

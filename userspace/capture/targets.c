@@ -202,7 +202,7 @@ int target_find(const struct target *target, int **pids)
 
 	if (target->form == TARGET_ALL)
 		arrput(*pids, 0);
-	if (target->form == TARGET_ALL || target->form == TARGET_COMMAND)
+	if (target->form >= TARGET_VMS)
 		return 0;
 	processes = read_processes();
 	err = finders[target->form](target, &processes);
@@ -238,6 +238,8 @@ char *target_describe(const struct target *target)
 		return format("container %s", target->name);
 	case TARGET_POD:
 		return format("pod %s", target->name);
+	case TARGET_VMS:
+		return xstrdup("vms");
 	case TARGET_COMMAND:
 		return format("command %s", basename(target->command[0]));
 	default:

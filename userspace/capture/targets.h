@@ -13,6 +13,7 @@ enum target_form {
 	TARGET_UNIT,
 	TARGET_CONTAINER,
 	TARGET_POD,
+	TARGET_VMS, /* which are found as they run */
 	TARGET_ALL,
 	TARGET_COMMAND,
 };

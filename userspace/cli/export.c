@@ -12,16 +12,19 @@
 
 #define DEFAULT_VIEW "thread_states"
 
-/* A format has either rows, of one view of one file, or a diagnosis to show. */
+/* A format has either rows, of one view of one file, a diagnosis, or stacks to show. */
 static const struct format {
 	const char *name;
 	int (*print_rows)(sqlite3_stmt *rows);
 	void (*print_diagnosis)(const struct diagnosis *diagnosis);
+	int (*print_stacks)(const struct model *model, bool of_waits);
 } formats[] = {
-	{ "csv", print_table_csv, NULL },
-	{ "ndjson", print_table_ndjson, NULL },
-	{ "perfetto", NULL, print_perfetto },
-	{ "dot", NULL, print_dot },
+	{ "csv", .print_rows = print_table_csv },
+	{ "ndjson", .print_rows = print_table_ndjson },
+	{ "perfetto", .print_diagnosis = print_perfetto },
+	{ "dot", .print_diagnosis = print_dot },
+	{ "folded", .print_stacks = print_folded },
+	{ "pprof", .print_stacks = print_pprof },
 };
 
 static const struct format *format_named(const char *name)
@@ -116,6 +119,23 @@ static enum outcome write_diagnosis(const struct options *options)
 	return examine(&export_command, options, print_diagnosis);
 }
 
+static enum outcome write_stacks(const struct options *options)
+{
+	bool of_waits = options->view && !strcmp(options->view, "wait_stacks");
+	struct shelf shelf = EMPTY_SHELF;
+	struct model model = { 0 };
+	int err;
+
+	if (options->view && !of_waits && strcmp(options->view, "profile") != 0)
+		return misuse(&export_command, "the views of %s are profile and wait_stacks",
+			      options->format);
+	err = open_named(options, &shelf) || shelf_load(&shelf, &model) ||
+	      format_named(options->format)->print_stacks(&model, of_waits);
+	model_free(&model);
+	shelf_close(&shelf);
+	return err ? FAILED : DONE;
+}
+
 static enum outcome run(const struct options *options)
 {
 	const struct format *wanted = options->format ? format_named(options->format) : NULL;
@@ -124,6 +144,8 @@ static enum outcome run(const struct options *options)
 		return misuse(&export_command, "no recording is given");
 	if (!wanted)
 		return refuse_format(options->format);
+	if (wanted->print_stacks)
+		return with_output(options, write_stacks);
 	if (!wanted->print_rows && (options->view || options->with_host))
 		return misuse(&export_command, "--%s is for csv and ndjson",
 			      options->view ? "view" : "with-host");
@@ -142,7 +164,7 @@ const struct command export_command = {
 	.name = "export",
 	.purpose = "Write a recording in a format that other programs read",
 	.usage = "export FILE --format csv|ndjson [--view VIEW] [-o FILE]\n"
-		 "export FILE... --format perfetto|dot [-o FILE]",
+		 "export FILE... --format perfetto|dot|folded|pprof [-o FILE]",
 	.examples = "snag export slow.snag --format csv --view waits -o waits.csv\n"
 		    "snag export slow.snag --format perfetto -o trace.json\n"
 		    "snag export slow.snag --format dot | dot -Tsvg >graph.svg",

@@ -151,6 +151,21 @@ static int take_call(void *all, const char *text)
 	return probe_options_add_call(&record->probes, text);
 }
 
+static int take_event(void *option, const char *text)
+{
+	return profile_choose_event(option, text);
+}
+
+static int take_rate(void *option, const char *text)
+{
+	return profile_choose_rate(option, text);
+}
+
+static int take_guest_symbols(void *option, const char *text)
+{
+	return profile_add_guest_symbols(option, text);
+}
+
 static int take_date(void *date, const char *text)
 {
 	return parse_date(text, date);
@@ -224,6 +239,21 @@ const struct flag flags[] = {
 	  "with these operators too, like relu or add.Tensor", WHOLE },
 	{ "call", 0, "LIB:SYMBOL", FLAGS_DETAIL, take_call,
 	  "count and time a function; add :arg2 for a size", WHOLE },
+	{ "stacks", 0, NULL, FLAGS_DETAIL, take_switch, "also record where each thread waits",
+	  AT(record.backend.stacks) },
+	{ "profile", 0, NULL, FLAGS_DETAIL, take_switch,
+	  "also sample what runs, with its call stack", AT(record.profile.is_wanted) },
+	{ "event", 0, "EVENT", FLAGS_DETAIL, take_event,
+	  "by cycles, instructions, cache-misses, branch-misses or cpu-clock", AT(record.profile) },
+	{ "rate", 0, "HZ", FLAGS_DETAIL, take_rate, "so many times a second (default 199)",
+	  AT(record.profile) },
+	{ "kvm", 0, NULL, FLAGS_DETAIL, take_switch,
+	  "also record and profile this host's virtual machines", AT(record.profile.kvm) },
+	{ "guest-symbols", 0, "[PID=]FILE", FLAGS_DETAIL, take_guest_symbols,
+	  "a guest's kallsyms, or its recording made with --kallsyms", AT(record.profile) },
+	{ "kallsyms", 0, NULL, FLAGS_DETAIL, take_switch,
+	  "keep the kernel's addresses in the recording, for that",
+	  AT(record.profile.keeps_kallsyms) },
 	{ "config", 0, "FILE", FLAGS_WATCH, take_text,
 	  "the settings (default " WATCH_CONFIG_PATH ")", AT(config_path) },
 	{ "dir", 'o', "DIR", FLAGS_WATCH, take_path,
@@ -250,8 +280,8 @@ const struct flag flags[] = {
 	  AT(listing.order) },
 	{ "filter", 0, "TEXT", FLAGS_LISTING, take_text, "only rows that hold this text",
 	  AT(listing.filter) },
-	{ "format", 0, "FORMAT", FLAGS_EXPORT, take_text, "csv, ndjson, perfetto or dot",
-	  AT(format) },
+	{ "format", 0, "FORMAT", FLAGS_EXPORT, take_text,
+	  "csv, ndjson, perfetto, dot, folded or pprof", AT(format) },
 	{ "view", 0, "VIEW", FLAGS_EXPORT, take_text,
 	  "thread_states (the default), waits, block_io, findings...", AT(view) },
 	{ "with-host", 0, NULL, FLAGS_EXPORT, take_switch,

@@ -105,6 +105,8 @@ int parse_options(int argc, char **argv, unsigned int groups, struct options *op
 	}
 	while (optind < argc)
 		arrput(options->operands, argv[optind++]);
+	if (options->record.profile.kvm && !options->record.target.form && !options->operands)
+		options->record.target.form = TARGET_VMS;
 	return 0;
 }
 
@@ -112,6 +114,7 @@ void options_free(struct options *options)
 {
 	arrfree(options->operands);
 	arrfree(options->given);
+	profile_options_free(&options->record.profile);
 	probe_options_free(&options->record.probes);
 	free_texts(options->texts);
 	arrfree(options->record.target.pids);

@@ -7,7 +7,7 @@
 #include "present/table.h"
 #include "store/sql.h"
 
-#define TABLES "threads|waits|disks|latencies|calls|gpus|peers|processes|facts"
+#define TABLES "threads|waits|disks|latencies|calls|gpus|profile|stacks|vms|peers|processes|facts"
 
 static int show(struct recording *recording, const char *table, bool json)
 {

@@ -8,4 +8,8 @@
 void print_dot(const struct diagnosis *diagnosis);
 void print_perfetto(const struct diagnosis *diagnosis);
 
+/* These fail if the model has no such stacks. */
+int print_folded(const struct model *model, bool of_waits);
+int print_pprof(const struct model *model, bool of_waits);
+
 #endif

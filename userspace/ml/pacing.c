@@ -141,7 +141,7 @@ static void mark_normal(struct pacing *pacing, const struct tick_range *baseline
 static bool has_calls(const struct model *model)
 {
 	hm_each(series, model->series) {
-		if (series->key.type >= SERIES_CALL)
+		if (series->key.type >= SERIES_CALL && series->key.type <= SERIES_GPU)
 			return true;
 	}
 	return false;

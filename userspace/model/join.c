@@ -7,6 +7,7 @@
 #include "base/statistics.h"
 #include "graft.h"
 #include "services.h"
+#include "vms.h"
 
 /* The clocks are overruled only by traffic that fits this well, and this much better. */
 #define GOOD_FIT 0.7
@@ -99,11 +100,17 @@ static double end_s(const struct model *model)
 	return arrlast(model->ticks).start_s + arrlast(model->ticks).span_s;
 }
 
-static struct traffic requests_on(const struct model *model, const bool *sockets, double step_s)
+static struct traffic no_traffic(const struct model *model, double step_s)
 {
 	int steps = (int)fmin(fmax(end_s(model) / step_s, 0), MAX_STEPS);
-	struct traffic traffic = { xcalloc(steps + 1, sizeof(double)),
-				   xcalloc(steps + 1, sizeof(double)), steps };
+
+	return (struct traffic){ xcalloc(steps + 1, sizeof(double)),
+				 xcalloc(steps + 1, sizeof(double)), steps };
+}
+
+static struct traffic requests_on(const struct model *model, const bool *sockets, double step_s)
+{
+	struct traffic traffic = no_traffic(model, step_s);
 	AUTO_FREE bool *wanted = per_series(model, bool);
 
 	for_each_series(id, model) {
@@ -134,13 +141,22 @@ static double fit_at(const struct traffic *client, const struct traffic *server,
 		    -correlation(client->times + first, server->times + first - shift, common));
 }
 
-/* When the server's recording began, on the client's timeline. */
-static double align(const struct model *client, const struct model *server, const struct link *link)
+static double step_for(const struct model *client, const struct model *server)
+{
+	return fmax(client->ticks->span_s, fmax(end_s(client), end_s(server)) / MAX_STEPS);
+}
+
+struct alignment {
+	double shift_s; /* when the server's recording began, on the client's timeline */
+	double fit;
+};
+
+/* Frees the traffic. */
+static struct alignment align(const struct model *client, const struct model *server,
+			      struct traffic calling, struct traffic serving)
 {
 	double by_clock_s = wall_time_s(server, 0, false) - wall_time_s(client, 0, false);
-	double step_s = fmax(client->ticks->span_s, fmax(end_s(client), end_s(server)) / MAX_STEPS);
-	struct traffic calling = requests_on(client, link->calling, step_s);
-	struct traffic serving = requests_on(server, link->serving, step_s);
+	double step_s = step_for(client, server);
 	double best = GOOD_FIT, clocks_fit = 0, shift_s = by_clock_s;
 
 	for (int shift = -serving.steps; shift < calling.steps; shift++) {
@@ -157,23 +173,85 @@ static double align(const struct model *client, const struct model *server, cons
 	free(calling.times);
 	free(serving.counts);
 	free(serving.times);
-	return best > clocks_fit + BETTER_FIT ? shift_s : by_clock_s;
+	return best > GOOD_FIT && best > clocks_fit + BETTER_FIT ?
+		       (struct alignment){ shift_s, best } :
+		       (struct alignment){ by_clock_s, clocks_fit };
+}
+
+/*
+ * What a guest and its VM see alike: the time that the one has stolen is the time that the
+ * other's vCPUs wait, and both move the same sectors. Each of a kind is as a count.
+ */
+static struct traffic signs_of(const struct model *model, const bool *threads,
+			       enum series_type type, double step_s)
+{
+	struct traffic traffic = no_traffic(model, step_s);
+
+	hm_each(series, model->series) {
+		if (series->key.type != type || (threads && !threads[series->key.thread]))
+			continue;
+		for_each_sample(walk, &series->samples)
+			spread(&traffic, step_s, &model->ticks[walk.sample.tick],
+			       walk.sample.amount, 0);
+	}
+	return traffic;
+}
+
+static struct alignment align_with_vm(const struct model *guest, const struct model *host,
+				      uint32_t vm)
+{
+	AUTO_FREE bool *vcpus = threads_of_vm(host, vm, true),
+		       *all = threads_of_vm(host, vm, false);
+	double step_s = step_for(guest, host);
+	struct alignment by_cpu = align(guest, host, signs_of(guest, NULL, SERIES_STEAL, step_s),
+					signs_of(host, vcpus, SERIES_RUNQUEUE, step_s));
+	struct alignment by_disk = align(guest, host, signs_of(guest, NULL, SERIES_SECTORS, step_s),
+					 signs_of(host, all, SERIES_SECTORS, step_s));
+
+	return by_cpu.fit >= by_disk.fit ? by_cpu : by_disk;
+}
+
+/* The host's process that is the guest, or 0. Of several VMs, it must clearly be one. */
+static uint32_t find_vm(const struct model *guest, const struct model *host, struct alignment *best)
+{
+	AUTO_ARRAY uint32_t *vms = guest->hosts->hypervisor && !guest->hosts->vm ? vms_of(host) :
+										   NULL;
+	uint32_t found = 0;
+
+	arr_each(vm, vms) {
+		struct alignment each = align_with_vm(guest, host, *vm);
+
+		if (!found || each.fit > best->fit) {
+			found = *vm;
+			*best = each;
+		}
+	}
+	return arrlen(vms) == 1 || best->fit >= GOOD_FIT ? found : 0;
 }
 
 /* Gives 1 if it joined the host, and 0 if nothing calls that yet. */
 static int try_to_join(struct model *joined, struct model *host)
 {
 	struct link link = link_between(joined, host);
-	double shift_s = link.exists ? align(joined, host, &link) : 0;
+	struct alignment alignment = { 0 };
+	uint32_t vm = find_vm(joined, host, &alignment);
+	double shift_s;
 
+	if (link.exists && !vm)
+		alignment = align(joined, host,
+				  requests_on(joined, link.calling, step_for(joined, host)),
+				  requests_on(host, link.serving, step_for(joined, host)));
 	link_free(&link);
-	if (!link.exists)
+	if (!link.exists && !vm)
 		return 0;
+	shift_s = alignment.shift_s;
 	if (shift_s >= end_s(joined) || shift_s + end_s(host) <= 0) {
 		fail("the recordings of %s and %s overlap neither by their clocks nor by their traffic",
 		     joined->hosts->name, host->hosts->name);
 		return remedy("record both hosts at the same time");
 	}
+	if (vm)
+		joined->hosts->vm = vm + arrlenu(joined->processes) - 1;
 	graft(joined, host, shift_s);
 	model_free(host);
 	*host = (struct model){ 0 };
@@ -183,10 +261,12 @@ static int try_to_join(struct model *joined, struct model *host)
 static struct model *first_caller(struct model *hosts)
 {
 	arr_each(host, hosts) {
+		AUTO_ARRAY uint32_t *vms = vms_of(host);
 		bool is_called = false;
 
 		arr_each(other, hosts)
-			is_called |= other != host && calls(other, host);
+			is_called |= other != host &&
+				     (calls(other, host) || (vms && other->hosts->hypervisor));
 		if (!is_called)
 			return host;
 	}

@@ -15,9 +15,9 @@
 
 struct source {
 	struct recording *recording;
-	char *boot_id, *hostname;
+	char *boot_id, *hostname, *hypervisor;
 	long utc_offset_s;
-	bool sampled, has_exchanges;
+	bool sampled, has_exchanges, knows_steal;
 	double start_wall_s, monotonic_start_s; /* 0 if not known */
 	double order_s;
 	bool is_loaded;
@@ -65,6 +65,8 @@ static bool take_facts(void *context, sqlite3_stmt *row)
 	source->hostname = sql_text(row, 4) ?: xstrdup(source->recording->name);
 	source->has_exchanges = number(row, 5);
 	source->monotonic_start_s = seconds(row, 6);
+	source->hypervisor = sql_text(row, 7);
+	source->knows_steal = number(row, 8);
 	return fabs((double)source->utc_offset_s) < DAY_S;
 }
 
@@ -150,6 +152,7 @@ static int load_source(struct loader *loader, const struct source *source,
 		fail("%s overlaps another of the recordings", source->recording->name);
 		return remedy("diagnose them one at a time");
 	}
+	host->knows_steal |= source->knows_steal;
 	host->sampled |= source->sampled;
 	host->has_exchanges &= source->has_exchanges;
 	return load_file(loader, source->recording);
@@ -166,6 +169,7 @@ static int load_host(struct model *model, struct source *first, const struct sou
 	model_init(model);
 	model->utc_offset_s = first->utc_offset_s;
 	host.name = model_keep(model, xstrdup(first->hostname));
+	host.hypervisor = first->hypervisor ? model_keep(model, xstrdup(first->hypervisor)) : NULL;
 	arrput(model->hosts, host);
 	sh_new_arena(loader.known);
 	for (struct source *source = first; !err && source < end; source++) {
@@ -248,6 +252,7 @@ int model_load(struct model *model, struct recording *const *recordings, size_t 
 	for (size_t i = 0; i < count; i++) {
 		free(sources[i].boot_id);
 		free(sources[i].hostname);
+		free(sources[i].hypervisor);
 	}
 	return err;
 }

@@ -29,6 +29,9 @@ struct host {
 	struct tick_range ticks;
 	bool sampled; /* so no waker is known, and counts are estimates */
 	bool has_exchanges; /* it was recorded with --syscalls */
+	const char *hypervisor; /* or NULL */
+	bool knows_steal;
+	uint32_t vm; /* the process that it is, in its hypervisor's recording; or 0 */
 	double clock_ahead_s; /* of the first host's */
 };
 
@@ -113,6 +116,11 @@ enum series_type {
 	SERIES_CALL_SIZE, /* in billions of bytes */
 	SERIES_PYTHON, /* sampled time in a function */
 	SERIES_GPU, /* in billions; the kind is an enum gpu_field, and a thread stands for its process */
+	SERIES_PROFILE, /* sampled run time in a stack */
+	SERIES_WAIT_STACK,
+	SERIES_STEAL, /* of a CPU, and no thread */
+	SERIES_PAUSE, /* of the whole guest; the resource says when */
+	SERIES_VCPU, /* its thread is one */
 	NR_SERIES_TYPES,
 };
 

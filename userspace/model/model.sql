@@ -8,7 +8,9 @@ SELECT (SELECT value FROM meta WHERE key = 'boot_id'),
 	(SELECT end_wall_ns - end_ns FROM ticks ORDER BY id LIMIT 1),
 	(SELECT value FROM meta WHERE key = 'hostname'),
 	EXISTS (SELECT 1 FROM meta WHERE key = 'syscalls'),
-	(SELECT value FROM meta WHERE key = 'monotonic_start_ns');
+	(SELECT value FROM meta WHERE key = 'monotonic_start_ns'),
+	(SELECT value FROM meta WHERE key = 'hypervisor'),
+	EXISTS (SELECT 1 FROM meta WHERE key = 'steal' AND value = 'reported');
 -- name: ticks
 SELECT id, start_ns, end_ns, end_wall_ns FROM ticks ORDER BY id;
 -- name: threads
@@ -38,11 +40,12 @@ SELECT id, over_1ms, over_10ms, over_100ms, over_1s FROM tails ORDER BY id;
 -- Like the rows of the last query, with the id first. Analysis has no use for the other tallies.
 -- name: series
 SELECT id, CASE tally WHEN 3 THEN resource NOT IN (SELECT id FROM resources WHERE type = 'syscall')
-		ELSE tally IN (0, 1, 5, 16, 17, 18) END,
+		ELSE tally IN (0, 1, 5, 16, 17, 18, 19, 21, 22, 23, 24) END,
 	CASE tally WHEN 0 THEN 2 WHEN 1 THEN 3 WHEN 3 THEN 13 WHEN 16 THEN 14 WHEN 17 THEN 15
-		WHEN 18 THEN 16 ELSE 9 END,
+		WHEN 18 THEN 16 WHEN 19 THEN 17 WHEN 21 THEN 18 WHEN 22 THEN 19 WHEN 23 THEN 20
+		WHEN 24 THEN 21 ELSE 9 END,
 	thread, resource, waker * (tally < 2), state * (tally = 0),
-	CASE WHEN tally IN (0, 18) THEN kind WHEN tally = 5 THEN 3 END,
+	CASE WHEN tally IN (0, 18, 21) THEN kind WHEN tally = 5 THEN 3 END,
 	op * (tally = 0), how * (tally = 0)
 FROM series ORDER BY id;
 -- name: packs

@@ -33,6 +33,27 @@ SELECT gpu, pid, ifnull(comm, model) AS name, round(avg(utilization)) AS utiliza
 	max(corrected_errors) AS corrected_errors, max(uncorrected_errors) AS uncorrected_errors
 FROM gpus GROUP BY gpu, pid ORDER BY gpu, pid;
 
+-- name: profile
+SELECT pid, ifnull((SELECT comm FROM threads h WHERE h.tid = p.pid), comm) AS comm, mode,
+	round(100.0 * sum(ifnull(events, time_ns)) / sum(sum(ifnull(events, time_ns))) OVER (), 1) AS percent,
+	sum(samples) AS samples, sum(time_ns) AS time_ns, sum(events) AS events, function
+FROM profile p GROUP BY pid, mode, function ORDER BY 4 DESC, pid, function;
+
+-- name: stacks
+SELECT pid, tid, comm, kind, sum(wait_ns) AS wait_ns, sum(count) AS count, stack
+FROM wait_stacks GROUP BY pid, tid, kind, stack ORDER BY sum(wait_ns) DESC, tid;
+
+-- name: vms
+WITH states AS (
+	SELECT pid, tid, comm, sum(sleep_ns + block_ns) AS halted, sum(runqueue_ns) AS waiting
+	FROM thread_states WHERE tid IN (SELECT tid FROM vcpus) GROUP BY pid, tid)
+SELECT * FROM (
+	SELECT pid, tid, comm, state, reason, sum(time_ns) AS time_ns, sum(count) AS count
+	FROM vcpus GROUP BY pid, tid, state, reason
+	UNION ALL SELECT pid, tid, comm, 'halted', NULL, halted, NULL FROM states
+	UNION ALL SELECT pid, tid, comm, 'waiting', NULL, waiting, NULL FROM states)
+ORDER BY pid, tid, time_ns DESC;
+
 -- name: peers
 SELECT pid, side, service, sum(count) AS count, sum(total_ns) / sum(count) AS mean_ns,
 	sum(total_ns) AS total_ns
@@ -50,4 +71,4 @@ SELECT pid, comm, datetime(started, 'unixepoch') || 'Z' AS started, ifnull(user,
 FROM processes ORDER BY pid;
 
 -- name: facts
-SELECT key, value FROM meta ORDER BY key;
+SELECT key, value FROM meta WHERE key != 'kallsyms' ORDER BY key;

@@ -170,6 +170,8 @@ static json_t *finding_json(const struct model *model, const struct finding *fin
 	json_object_set_new(object, "resource", json_text(finding->resource));
 	json_object_set_new(object, "path", path_json(model, finding));
 	add_course(object, model, finding);
+	if (finding->functions)
+		json_object_set_new(object, "functions", lines_json(finding->functions));
 	if (finding->training)
 		json_object_update_new(
 			object,

@@ -13,6 +13,7 @@ json_t *timeline_data(const struct diagnosis *diagnosis, const struct kpi *kpi);
 
 json_t *graph_data(const struct contrast *contrast, enum graph_level level);
 json_t *tables_data(const struct contrast *contrast);
+json_t *flames_data(const struct contrast *contrast);
 
 /* From thread-seconds a second. */
 static inline json_t *json_ms(double amount)

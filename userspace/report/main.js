@@ -13,6 +13,8 @@ function drawPage(data) {
 	if (timeline.kpi) addChart(byId("timeline"), timeline, [timeline.kpi], "KPI");
 	addGraph(byId("threads"), data.threads, data, true);
 	addGraph(byId("processes"), data.processes, data, false);
+	byId("flames").hidden = data.flames.length === 0;
+	for (const flame of data.flames) addFlame(byId("flames"), flame);
 	for (const table of data.tables) addTable(byId("tables"), table);
 	addEventListener("resize", redrawCharts);
 	for (const query of ["print", "(prefers-color-scheme: dark)"])

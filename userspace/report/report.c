@@ -92,6 +92,7 @@ static json_t *all_data(const struct report *report)
 				 graph_data(&contrast, GRAPH_PROCESSES), "tables",
 				 tables_data(&contrast));
 
+	json_object_set_new(data, "flames", flames_data(&contrast));
 	contrast_free(&contrast);
 	return data;
 }

@@ -171,6 +171,53 @@ CROSS JOIN resources r ON r.id = g.resource
 LEFT JOIN threads h ON h.id = g.thread
 WHERE tally = 18 GROUP BY g.tick, g.resource, g.thread;
 
+CREATE VIEW _stacks AS
+SELECT t, span_s, tick, tally, thread, resource, h.pid AS pid, tid, comm, kind, how, r.name AS stack,
+	substr(r.name, length(rtrim(r.name, replace(r.name, ';', ''))) + 1) AS function, amount, count
+FROM _samples s
+CROSS JOIN _intervals i ON i.id = s.tick
+CROSS JOIN threads h ON h.id = s.thread
+CROSS JOIN resources r ON r.id = s.resource
+WHERE tally IN (19, 20, 21);
+
+CREATE VIEW profile AS
+SELECT t, span_s, pid, tid, comm,
+	CASE how WHEN 0 THEN 'user' WHEN 1 THEN 'kernel' WHEN 2 THEN 'guest kernel'
+		ELSE 'guest user' END AS mode,
+	function, stack, sum(count * (tally = 19)) AS samples, sum(amount * (tally = 19)) AS time_ns,
+	sum(CASE tally WHEN 20 THEN amount END) AS events
+FROM _stacks WHERE tally < 21 GROUP BY tick, thread, resource, how;
+
+CREATE VIEW wait_stacks AS
+SELECT t, span_s, pid, tid, comm, (SELECT word FROM words WHERE list = 'kind' AND id = kind) AS kind,
+	function, stack, amount AS wait_ns, count
+FROM _stacks WHERE tally = 21;
+
+-- Where the hypervisor does not tell, each interval has one row of NULLs.
+CREATE VIEW steal AS
+SELECT t, span_s, r.name AS cpu, amount AS steal_ns
+FROM _samples s CROSS JOIN _intervals i ON i.id = s.tick CROSS JOIN resources r ON r.id = s.resource
+WHERE tally = 22
+UNION ALL
+SELECT t, span_s, NULL, NULL FROM _intervals
+WHERE EXISTS (SELECT 1 FROM meta WHERE key = 'steal' AND value = 'unknown');
+
+CREATE VIEW pauses AS
+SELECT t, r.name AS utc, amount AS pause_ns
+FROM _samples s CROSS JOIN _intervals i ON i.id = s.tick CROSS JOIN resources r ON r.id = s.resource
+WHERE tally = 23;
+
+CREATE VIEW vcpus AS
+SELECT t, span_s, h.pid AS pid, tid, comm,
+	CASE kind WHEN 0 THEN 'guest' WHEN 1 THEN 'exit' ELSE 'vmm' END AS state,
+	CASE kind WHEN 1 THEN r.name END AS reason, amount AS time_ns,
+	CASE WHEN kind THEN count END AS count
+FROM _samples s
+CROSS JOIN _intervals i ON i.id = s.tick
+CROSS JOIN threads h ON h.id = s.thread
+CROSS JOIN resources r ON r.id = s.resource
+WHERE tally = 24;
+
 CREATE VIEW transfers AS
 SELECT t, span_s, h.pid AS pid, tid, comm, ifnull(r.service, r.name) AS resource,
 	(SELECT word FROM words WHERE list = 'op' AND id = x.op) AS op, amount AS bytes, count

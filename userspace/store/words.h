@@ -23,11 +23,14 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_GPU "gpu"
 #define RESOURCE_MEMORY "memory"
 #define RESOURCE_MOUNT "mount"
+#define RESOURCE_PAUSE "pause"
 #define RESOURCE_PIPE "pipe"
 #define RESOURCE_SEMAPHORE "semaphore"
 #define RESOURCE_SITE "site"
 #define RESOURCE_SOCKET "socket"
+#define RESOURCE_STACK "stack"
 #define RESOURCE_SYSCALL "syscall"
+#define RESOURCE_VCPU "vcpu" /* a state of one, or a reason for an exit */
 
 /* A probed function's resource has its layer as its type. At most 8. */
 enum layer { LAYER_USER, LAYER_CUDA, LAYER_NCCL, LAYER_GLOO, LAYER_TORCH, LAYER_PYTHON, NR_LAYERS };
@@ -40,7 +43,24 @@ extern const char *const layer_names[NR_LAYERS];
 #define PYTHON_STATE "_PyRuntime"
 
 /* Series that come from no table of the sensor's. Their numbers follow enum snag_table's. */
-enum { TALLY_CALL_SIZES = 16, TALLY_PYTHON_SAMPLES, TALLY_GPU };
+enum {
+	TALLY_CALL_SIZES = 16,
+	TALLY_PYTHON_SAMPLES,
+	TALLY_GPU,
+	TALLY_PROFILE, /* time and samples; `how` is an enum sample_mode */
+	TALLY_PROFILE_EVENTS, /* of a hardware counter */
+	TALLY_WAIT_STACKS,
+	TALLY_STEAL,
+	TALLY_PAUSE,
+	TALLY_VCPU, /* time, and exits; `kind` is an enum vcpu_state */
+};
+
+enum sample_mode { MODE_USER, MODE_KERNEL, MODE_GUEST_KERNEL, MODE_GUEST_USER };
+enum vcpu_state { VCPU_GUEST, VCPU_EXIT, VCPU_VMM };
+
+/* A stack's name is its functions from the outermost on, with this between them. */
+#define FRAME_SEPARATOR ';'
+#define FRAME_CUT_SHORT "[cut short]"
 
 /* The `kind` of a series of TALLY_GPU. */
 enum gpu_field {

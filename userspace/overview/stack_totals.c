@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stack_totals.h"
+
+#include "store/words.h"
+
+struct stack_total *stack_totals(const struct model *model, bool of_waits, const struct rate *rates,
+				 const struct rate *usual)
+{
+	struct stack_total *totals = NULL;
+
+	sh_new_arena(totals);
+	for_each_series(id, model) {
+		const struct series_key *key = key_of(model, id);
+		AUTO_FREE char *name = NULL;
+
+		if (key->type != (of_waits ? SERIES_WAIT_STACK : SERIES_PROFILE) ||
+		    rates[id].amount <= 0)
+			continue;
+		name = xstrdup(model->pools[model->threads[key->thread].pool]);
+		for (char *at = name; (at = strchr(at, FRAME_SEPARATOR));)
+			*at = ':';
+		append(&name, ";%s", model->resources[key->resource].label);
+		if (of_waits)
+			append(&name, ";[%s]", kind_words.words[key->kind]);
+		if (shgeti(totals, name) < 0)
+			shputs(totals, (struct stack_total){ .key = name });
+		rate_add(&shgetp(totals, name)->rate, &rates[id]);
+		if (usual)
+			rate_add(&shgetp(totals, name)->usual, &usual[id]);
+	}
+	return totals;
+}

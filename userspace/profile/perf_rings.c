@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "perf_rings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+
+#include "base/memory.h"
+
+struct counter_times {
+	uint64_t value, enabled_ns, running_ns;
+};
+
+struct perf_ring {
+	int *fds;
+	struct perf_event_mmap_page *head;
+	size_t data_bytes;
+	bool is_counter;
+	struct counter_times seen;
+};
+
+static size_t page_bytes(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+static int add_event(struct perf_ring *ring, struct perf_event_attr event, int cpu)
+{
+	void *memory;
+	int fd;
+
+	/* The first size that has all that is used here. An old kernel knows no later one. */
+	event.size = PERF_ATTR_SIZE_VER1;
+	event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	fd = (int)syscall(SYS_perf_event_open, &event, -1, cpu, -1, 0);
+	if (fd < 0)
+		return errno;
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	arrput(ring->fds, fd);
+	if (ring->head)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]) ? errno : 0;
+	memory = mmap(NULL, page_bytes() + ring->data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+		      0);
+	if (memory == MAP_FAILED)
+		return errno;
+	ring->head = memory;
+	ring->is_counter = event.type == PERF_TYPE_HARDWARE;
+	return 0;
+}
+
+int perf_rings_open(struct perf_rings *all, const struct perf_event_attr *events, int count,
+		    unsigned int pages)
+{
+	int error = 0, online = 0;
+
+	for (int cpu = 0; !error && cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+		struct perf_ring ring = { .data_bytes = pages * page_bytes() };
+
+		for (int i = 0; !error && i < count; i++)
+			error = add_event(&ring, events[i], cpu);
+		arrput(all->rings, ring);
+		online += !error;
+		/* It is offline. */
+		if (error == ENODEV)
+			error = 0;
+	}
+	if (error || !online)
+		perf_rings_close(all);
+	return error ?: online ? 0 : ENODEV;
+}
+
+static double scale_of(struct perf_ring *ring)
+{
+	struct counter_times before = ring->seen;
+
+	if (!ring->is_counter || read(ring->fds[0], &ring->seen, sizeof(ring->seen)) < 0 ||
+	    ring->seen.running_ns == before.running_ns)
+		return 1;
+	return (double)(ring->seen.enabled_ns - before.enabled_ns) /
+	       (double)(ring->seen.running_ns - before.running_ns);
+}
+
+static void copy_out(const struct perf_ring *ring, uint64_t at, void *to, size_t size)
+{
+	const char *data = (const char *)ring->head + page_bytes();
+	size_t offset = at % ring->data_bytes, first = MIN(size, ring->data_bytes - offset);
+
+	memcpy(to, data + offset, first);
+	memcpy((char *)to + first, data, size - first);
+}
+
+static void drain(struct perf_rings *all, struct perf_ring *ring, perf_sample_fn take,
+		  void *context)
+{
+	uint64_t end = __atomic_load_n(&ring->head->data_head, __ATOMIC_ACQUIRE),
+		 at = ring->head->data_tail;
+	double scale = at < end ? scale_of(ring) : 1;
+	static union {
+		struct perf_event_header header;
+		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	} record;
+
+	for (; at < end; at += record.header.size) {
+		copy_out(ring, at, &record, sizeof(record.header));
+		if (record.header.size < sizeof(record.header))
+			break;
+		copy_out(ring, at, &record, record.header.size);
+		if (record.header.type == PERF_RECORD_SAMPLE)
+			take(context, &record.header, scale);
+		else if (record.header.type == PERF_RECORD_LOST)
+			all->lost += record.words[2];
+	}
+	__atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
+}
+
+void perf_rings_drain(struct perf_rings *all, perf_sample_fn take, void *context)
+{
+	arr_each(ring, all->rings) {
+		if (ring->head)
+			drain(all, ring, take, context);
+	}
+}
+
+void perf_rings_close(struct perf_rings *all)
+{
+	arr_each(ring, all->rings) {
+		if (ring->head)
+			munmap(ring->head, page_bytes() + ring->data_bytes);
+		arr_each(fd, ring->fds)
+			close(*fd);
+		arrfree(ring->fds);
+	}
+	arrfree(all->rings);
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbol_table.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "capture/mappings.h"
+
+/* kallsyms has no sizes, so a function reaches to the next, but for the gaps between modules. */
+#define LONGEST_KERNEL_FUNCTION (256 << 10)
+
+struct symbol {
+	uint64_t start, size;
+	uint32_t name_at;
+	uint32_t rank; /* of those at one address, the highest is used */
+};
+
+char *read_symbol_text(const char *path)
+{
+	AUTO_CLOSE int fd = (errno = EINVAL, open_regular(path));
+	struct stat facts;
+
+	if (fd < 0 || fstat(fd, &facts))
+		return NULL;
+	errno = EFBIG;
+	return facts.st_size > MAX_SYMBOL_TEXT_BYTES ? NULL : read_fd(fd);
+}
+
+static void add(struct symbol_table *table, struct symbol symbol, const char *name, size_t length)
+{
+	symbol.name_at = arrlenu(table->names);
+	memcpy(arraddnptr(table->names, length + 1), name, length);
+	arrlast(table->names) = '\0';
+	arrput(table->symbols, symbol);
+}
+
+static int by_start(const void *a, const void *b)
+{
+	const struct symbol *left = a, *right = b;
+
+	return descending(right->start, left->start)	   ?:
+		       descending(right->rank, left->rank) ?:
+		       descending(right->name_at, left->name_at);
+}
+
+/* Of aliases, the public one with the fewest underscores is what people know. */
+static uint32_t rank_of(const char *name, bool is_local)
+{
+	return UINT8_MAX - strspn(name, "_") % 16 - 16 * is_local;
+}
+
+void symbols_from_elf(struct symbol_table *table, Elf *elf)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+		Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+			bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+
+			if (name && symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
+			    GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+				add(table,
+				    (struct symbol){ symbol.st_value, symbol.st_size,
+						     .rank = rank_of(name, is_local) },
+				    name, strcspn(name, "@"));
+		}
+	}
+	arr_sort(table->symbols, by_start);
+}
+
+static const char *next_line(const char *line)
+{
+	return strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
+}
+
+/* Lines like "ffffffff81000000 T startup_64". The addresses are 0 for who may not see them. */
+void symbols_from_kallsyms(struct symbol_table *table, const char *text)
+{
+	for (const char *line = text; line; line = next_line(line)) {
+		char *rest;
+		struct symbol symbol = { strtoull(line, &rest, 16),
+					 .size = LONGEST_KERNEL_FUNCTION };
+
+		if (!symbol.start || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) ||
+		    rest[2] != ' ')
+			continue;
+		symbol.rank = rank_of(rest + 3, rest[1] == 't');
+		add(table, symbol, rest + 3, strcspn(rest + 3, " \t\r\n"));
+	}
+	arr_sort(table->symbols, by_start);
+}
+
+/* Lines like "7f0a1c000000 40 java.lang.String::hashCode". A later one replaces an earlier. */
+void symbols_from_perf_map(struct symbol_table *table, const char *text)
+{
+	for (const char *line = text; line; line = next_line(line)) {
+		char *rest;
+		struct symbol symbol = { .start = strtoull(line, &rest, 16) };
+
+		symbol.size = *rest == ' ' ? strtoull(rest, &rest, 16) : 0;
+		if (symbol.size && *rest == ' ')
+			add(table, symbol, rest + 1, strcspn(rest + 1, "\r\n"));
+	}
+	arr_sort(table->symbols, by_start);
+}
+
+const char *symbol_at(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = arrlenu(table->symbols);
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->symbols[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address - table->symbols[low - 1].start < table->symbols[low - 1].size ?
+		       table->names + table->symbols[low - 1].name_at :
+		       NULL;
+}
+
+void symbol_table_clear(struct symbol_table *table)
+{
+	arrfree(table->symbols);
+	arrfree(table->names);
+}

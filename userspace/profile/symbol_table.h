@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Functions by address: of an ELF file, a kernel, or a JIT's map. */
+#ifndef SNAG_PROFILE_SYMBOL_TABLE_H
+#define SNAG_PROFILE_SYMBOL_TABLE_H
+
+#include <gelf.h>
+#include <stdint.h>
+
+#define MAX_SYMBOL_TEXT_BYTES (128 << 20)
+
+struct symbol_table {
+	struct symbol *symbols; /* an array, like the next */
+	char *names;
+};
+
+/* NULL, with errno set, for what is no regular file or too large. */
+char *read_symbol_text(const char *path);
+/* Each adds to the table. */
+void symbols_from_elf(struct symbol_table *table, Elf *elf);
+void symbols_from_kallsyms(struct symbol_table *table, const char *text);
+void symbols_from_perf_map(struct symbol_table *table, const char *text);
+/* NULL if there is none. */
+const char *symbol_at(const struct symbol_table *table, uint64_t address);
+void symbol_table_clear(struct symbol_table *table);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the sensor's records of where threads wait to jobs for the namer. */
+#ifndef SNAG_PROFILE_WAIT_STACKS_H
+#define SNAG_PROFILE_WAIT_STACKS_H
+
+#include "namer.h"
+
+struct wait_stacks {
+	struct known_stack *stacks; /* hash maps */
+	struct waiter *waiters;
+	int64_t cut_ns;
+	int file;
+};
+
+/* Each adds to the array of jobs. */
+void wait_stacks_take(struct wait_stacks *all, const void *record, size_t size,
+		      struct stack_job **jobs);
+/* Books the waits that are open at the last cut. `file` counts the rotations. */
+void wait_stacks_close_interval(struct wait_stacks *all, int file, struct stack_job **jobs);
+void wait_stacks_clear(struct wait_stacks *all);
+
+#endif
