@@ -2,6 +2,7 @@
 #include "namer.h"
 
 #include <libiberty/demangle.h>
+#undef ARRAY_SIZE
 #include <string.h>
 #include <sys/stat.h>
 
