@@ -21,9 +21,9 @@ SNAG_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DSNAG_VERSION='"$(VERSION)"' -I. -Iusers
 BPF_CFLAGS := -target bpf -mcpu=v2 -O2 -g -I. -DSNAG_BPF_FOR_$(MACHINE) \
 	-idirafter $(SYSROOT)/usr/include/$(TRIPLET) $(if $(SYSROOT),--sysroot=$(SYSROOT)) \
 	-fdebug-prefix-map=$(CURDIR)=. $(WARNINGS)
-LIBS := -l:libbpf.a -l:libdw.a -l:libiberty.a -lelf -lsqlite3 -ljansson -linih -lcsv -lunistring -lncursesw \
-	-ltinfo -l:libarchive.a -l:libcapstone.a -l:libgsl.a -l:libgslcblas.a \
-	-lmd -lz -lm -pthread
+LIBS := -l:libbpf.a -ldw -l:libiberty.a -lelf -lsqlite3 -ljansson -linih -lcsv -lunistring \
+	-lncursesw -ltinfo -l:libarchive.a -l:libcapstone.a -l:libgsl.a -l:libgslcblas.a \
+	-lmd -lz -llzma -lbz2 -lm -pthread
 
 SOURCES := $(wildcard userspace/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -76,7 +76,7 @@ static struct named_process *process_for(struct namer *namer, int pid)
 
 static char *readable(const char *symbol)
 {
-	char *name = cplus_demangle(symbol, DMGL_AUTO) ?: xstrdup(symbol);
+	char *name = cplus_demangle_v3(symbol, 0) ?: xstrdup(symbol);
 
 	if (strlen(name) > MAX_FRAME_BYTES)
 		name[MAX_FRAME_BYTES] = '\0';
