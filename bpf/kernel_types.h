@@ -54,8 +54,14 @@ struct task_struct {
 	__u64 stime;
 	char comm[16];
 	void *stack;
+	struct mm_struct *mm;
 	struct files_struct *files;
 	struct bio_list *bio_list;
+};
+
+struct mm_struct {
+	unsigned long start_code;
+	unsigned long end_code;
 };
 
 struct files_struct {

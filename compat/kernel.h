@@ -10,6 +10,7 @@
 
 #include <linux/blkdev.h>
 #include <linux/hrtimer.h>
+#include <linux/kallsyms.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
@@ -126,6 +127,28 @@ static inline bool compat_read_user(void *to, unsigned long from, size_t size)
 	pagefault_enable();
 	return !left;
 #endif
+}
+
+/*
+ * On x86-64 before 4.1, a system call leaves the user's stack pointer in a per-CPU variable that
+ * is not exported, and not among the saved registers. This gives its offset, or 0. It may sleep.
+ */
+static inline unsigned long compat_user_sp_home(void)
+{
+#ifdef SNAG_USER_SP__PER_CPU
+	return kallsyms_lookup_name("old_rsp");
+#else
+	return 0;
+#endif
+}
+
+static inline unsigned long compat_user_sp(unsigned long home, unsigned long saved)
+{
+#ifdef SNAG_USER_SP__PER_CPU
+	if ((long)task_pt_regs(current)->orig_ax >= 0 && !test_thread_flag(TIF_IA32))
+		return home ? *this_cpu_ptr((unsigned long __percpu *)home) : 0;
+#endif
+	return saved;
 }
 
 /* Of the current thread, padded with zeros. False if it found no frame. */

@@ -10,6 +10,8 @@
  */
 #if defined(SNAG_IA32_ENTRY__WHOLE)
 #pragma GCC poison sysenter_return
+#elif defined(SNAG_USER_SP__SAVED)
+#pragma GCC poison usersp
 #endif
 
 #include <linux/module.h>
@@ -231,6 +233,13 @@ COMPILES((void *to, const void __user *from), copy_from_user_nofault(to, from, 1
 #ifdef SNAG_READ_USER__INATOMIC
 #include <linux/uaccess.h>
 ABSENT(copy_from_user_nofault)
+#endif
+
+#ifdef SNAG_USER_SP__PER_CPU
+COMPILES((struct task_struct *task), task->thread.usersp)
+#endif
+#ifdef SNAG_USER_SP__SAVED
+COMPILES((struct pt_regs *regs), regs->sp)
 #endif
 
 #ifdef SNAG_STACK__SAVE

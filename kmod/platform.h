@@ -261,6 +261,11 @@ SENSOR_FN const void *task_user_regs(struct task_struct *task)
 	return task_pt_regs(task);
 }
 
+SENSOR_FN __u64 env_user_sp(snag_env env, __u64 saved)
+{
+	return compat_user_sp(env->user_sp_home, saved);
+}
+
 SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote)
 {
 #if IS_ENABLED(CONFIG_IPV6)

@@ -61,6 +61,7 @@ int snag_session_add_stack_books(struct snag_session *session)
 	struct snag_stack_book *books = session->stack_books ?:
 						vzalloc(SNAG_MAX_THREADS * sizeof(*books));
 
+	session->user_sp_home = compat_user_sp_home();
 	/* Pairs with the dependent read in env_stack_book(). */
 	smp_wmb();
 	WRITE_ONCE(session->stack_books, books);

@@ -32,6 +32,7 @@ struct snag_session {
 
 	/* And for stacks, and for probed functions. */
 	struct snag_stack_book *stack_books;
+	unsigned long user_sp_home;
 	struct snag_function_tables *functions;
 	struct list_head probe_sets; /* the reader's ioctls and its release use these two */
 	int last_probe_handle;

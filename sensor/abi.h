@@ -86,7 +86,7 @@ enum snag_record_type {
 	SNAG_RECORD_LOSSES,
 	SNAG_RECORD_SITE_NAME,
 	SNAG_RECORD_FUNCTION,
-	SNAG_RECORD_STACK_NAME, /* like a site's, with addresses in user space */
+	SNAG_RECORD_STACK_NAME,
 	SNAG_RECORD_STACK_WAIT,
 	SNAG_NR_RECORD_TYPES,
 };
@@ -203,6 +203,17 @@ struct snag_file_name_record {
 struct snag_site_name_record {
 	struct snag_name_record name;
 	__u64 frames[SNAG_SITE_FRAMES];
+};
+
+#define SNAG_STACK_BYTES 4096
+
+/* What it takes to unwind a user stack. The reader keeps only its functions' names. */
+struct snag_stack_name_record {
+	struct snag_name_record name;
+	__u64 sp, fp, lr;
+	__u64 chain[SNAG_SITE_FRAMES]; /* the pc, what the frame pointers lead to, then zeros */
+	__u64 size; /* of what could be read of the next */
+	__u64 words[SNAG_STACK_BYTES / 8]; /* from sp on */
 };
 
 #define SNAG_UNIX_PATH_LEN 112

@@ -10,6 +10,7 @@
 #define SNAG_REGS_OFFSET 40
 #define SNAG_USER32_CS 0x23
 #define SNAG_REGS_FP_OFFSET 32
+#define SNAG_REGS_LR_OFFSET 128 /* it has no link register */
 #define SNAG_REGS_SP_OFFSET 152
 #define SNAG_REGS_PC_OFFSET 128
 /* Of a function's first six arguments: di, si, dx, cx, r8 and r9. */

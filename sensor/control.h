@@ -190,6 +190,7 @@ SENSOR_FN int sensor_command(snag_env env, __u64 op, __u32 arg0, __u32 arg1)
 		return 0;
 	case SNAG_COMMAND_ALLOW:
 		sensor_store(shared->adoptions_left, (__s32)arg0);
+		sensor_store(shared->stack_names_left, SNAG_STACK_NAMES_ALLOWED);
 		return 0;
 	case SNAG_COMMAND_CUT:
 		return make_cut(env);

@@ -45,7 +45,8 @@ SENSOR_FN void *record_begin(snag_env env, enum snag_record_type type, __u32 siz
 		count_loss(env, SNAG_LOSS_RING);
 		return NULL;
 	}
-	__builtin_memset(header, 0, size);
+	/* A copy of a stack says how much of it is valid. The rest is the ring's old content. */
+	__builtin_memset(header, 0, type == SNAG_RECORD_STACK_NAME ? sizeof(*header) : size);
 	header->type = type;
 	header->size = size;
 	header->owner = owner;

@@ -77,6 +77,7 @@ SENSOR_FN bool task_on_cpu(struct task_struct *task);
 SENSOR_FN bool task_in_iowait(struct task_struct *task);
 SENSOR_FN __u64 task_start_ns(struct task_struct *task);
 SENSOR_FN const void *task_user_regs(struct task_struct *task);
+SENSOR_FN __u64 env_user_sp(snag_env env, __u64 saved); /* the current task's; no preemption */
 SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote);
 SENSOR_FN void bio_describe(struct bio *bio, struct snag_bio *out);
 

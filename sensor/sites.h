@@ -22,15 +22,14 @@ SENSOR_FN __u64 *site_frames(snag_env env)
 	return cpu ? cpu->frames : NULL;
 }
 
-SENSOR_FN void announce_frames(snag_env env, enum snag_record_type type, const __u64 *frames,
-			       const struct snag_key *key)
+SENSOR_FN void announce_site(snag_env env, const __u64 *frames, const struct snag_key *key)
 {
 	struct snag_naming naming = { .hash = key_hash(key), .tid = current_tid(), .fd = -1 };
 	struct snag_site_name_record *record;
 
 	if (name_is_known(env, &naming))
 		return;
-	record = name_begin(env, type, sizeof(*record), &naming);
+	record = name_begin(env, SNAG_RECORD_SITE_NAME, sizeof(*record), &naming);
 	if (!record)
 		return;
 	env_read(record->frames, sizeof(record->frames), frames);
@@ -51,7 +50,7 @@ SENSOR_UNIT int sensor_note_site(snag_env env)
 	sensor_for(i, SNAG_SITE_FRAMES)
 		key.id = hash_step(key.id, frames[i]);
 	key.id |= 1;
-	announce_frames(env, SNAG_RECORD_SITE_NAME, frames, &key);
+	announce_site(env, frames, &key);
 	book_open(&slot->book);
 	slot->wait = key;
 	book_close(&slot->book);

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where in its own code a target waits, by its frame pointers. Only on request.
+ * The time that a thread waits in each of its call stacks. Only on request.
  * These run in the switch, whose CPU owns the thread's book as it does its slot.
  */
 #ifndef SNAG_SENSOR_STACKS_H
 #define SNAG_SENSOR_STACKS_H
 
-#include "functions.h"
-#include "sites.h"
+#include "user_stack.h"
 
 /* clang-format off */
 #define STACK_TALLY(stacks, tid) \
@@ -19,46 +18,18 @@ SENSOR_FN struct snag_stack_book *stack_book_of(snag_env env, __u32 tid)
 	return env_stack_book(env, slot_number(env, tid) - 1);
 }
 
-/* Puts the next frame's return address into the CPU's frames, or 0 once the chain has ended. */
-SENSOR_UNIT int take_frame(snag_env env, __u32 depth)
-{
-	struct snag_cpu *cpu = this_cpu_state(env);
-	__u64 words[2], place = depth;
-
-	sensor_hide(place);
-	if (!cpu || place >= SNAG_SITE_FRAMES)
-		return 0;
-	cpu->frames[place] = 0;
-	if (!cpu->next_frame || !env_read_user(words, sizeof(words), cpu->next_frame)) {
-		cpu->next_frame = 0;
-		return 0;
-	}
-	cpu->frames[place] = words[1];
-	cpu->next_frame = words[0] > cpu->next_frame && words[1] ? words[0] : 0;
-	return 0;
-}
-
 SENSOR_UNIT int stack_wait_begin(snag_env env, __u32 tid)
 {
 	struct snag_stack_book *stacks = stack_book_of(env, tid);
-	struct snag_cpu *cpu = this_cpu_state(env);
 	struct snag_slot *slot = slot_of(env, tid);
 	struct snag_key key;
-	__u32 i;
 
-	if (!stacks || !cpu || !slot || slot->role != SNAG_ROLE_TARGET ||
-	    (slot->self.flags & PF_KTHREAD))
+	if (!stacks || !slot || slot->role != SNAG_ROLE_TARGET || (slot->self.flags & PF_KTHREAD))
 		return 0;
-	cpu->frames[0] = user_register(SNAG_REGS_PC_OFFSET);
-	cpu->next_frame = user_register(SNAG_REGS_FP_OFFSET);
-	for (i = 1; i < SNAG_SITE_FRAMES; i++)
-		take_frame(env, i);
 	sensor_clear(&key);
 	key.object = SNAG_OBJECT_STACK;
 	key.space = slot->self.pid;
-	sensor_for(i, SNAG_SITE_FRAMES)
-		key.id = hash_step(key.id, cpu->frames[i]);
-	announce_frames(env, SNAG_RECORD_STACK_NAME, cpu->frames, &key);
+	key.id = user_stack_identify(env);
 	key.kind = slot->wait.kind;
 	book_open(&stacks->book);
 	if (stacks->born_ns != slot->born_ns) {
@@ -72,6 +43,22 @@ SENSOR_UNIT int stack_wait_begin(snag_env env, __u32 tid)
 	stacks->since_ns = slot->since_ns;
 	book_close(&stacks->book);
 	return 0;
+}
+
+SENSOR_UNIT int stack_wait_announce(snag_env env, __u32 tid)
+{
+	struct snag_stack_book *stacks = stack_book_of(env, tid);
+
+	if (stacks && stacks->since_ns)
+		user_stack_announce(env, tid, &stacks->present);
+	return 0;
+}
+
+/* Two units, since BPF's stack has no room for one within the other. */
+SENSOR_FN void stack_wait_open(snag_env env, __u32 tid)
+{
+	stack_wait_begin(env, tid);
+	stack_wait_announce(env, tid);
 }
 
 SENSOR_FN bool send_stack_wait(snag_env env, const struct snag_stack_book *stacks, __u32 tid,

@@ -205,7 +205,9 @@ struct snag_cpu {
 	struct snag_io_table queued;
 	struct snag_io_table done;
 	__u64 frames[SNAG_SITE_FRAMES];
-	__u64 next_frame;
+	__u64 next_frame; /* these three while a user stack is read */
+	__u64 user_sp;
+	__u64 stack_hash;
 } __attribute__((aligned(64)));
 
 /* An I/O between submission and completion. Collisions cost a latency sample. */
@@ -222,6 +224,7 @@ struct snag_shared {
 	__u32 follow_reader;
 	__s32 adoptions_left;
 	__u32 wants_stacks;
+	__s32 stack_names_left;
 	__u32 barriers; /* for platforms whose only full barrier is an atomic add */
 };
 

@@ -199,7 +199,7 @@ SENSOR_FN bool switch_out(snag_env env, struct snag_slot *slot, struct task_stru
 		if (slot->wait.state == SNAG_STATE_SLEEP)
 			end_burst(slot);
 		if (env_shared(env)->wants_stacks)
-			stack_wait_begin(env, slot->self.tid);
+			stack_wait_open(env, slot->self.tid);
 	} else {
 		slot->taken_cpu = env_cpu_id();
 		task_copy(next, &slot->taker);

@@ -285,6 +285,11 @@ SENSOR_FN const void *task_user_regs(struct task_struct *task)
 	return ((struct fake_task *)task)->regs;
 }
 
+SENSOR_FN __u64 env_user_sp(snag_env env, __u64 saved)
+{
+	return saved;
+}
+
 SENSOR_FN void sock_ipv6_addresses(struct sock *sk, __u32 *local, __u32 *remote)
 {
 }

@@ -33,13 +33,19 @@ void mappings_clear(struct mappings *mappings)
 	free(mappings->text);
 }
 
+static int locate(const void *wanted, const void *item)
+{
+	const struct mapping *mapping = item;
+	uint64_t address = *(const uint64_t *)wanted;
+
+	return (address >= mapping->end) - (address < mapping->start);
+}
+
 const struct mapping *mapping_at(const struct mappings *mappings, uint64_t address)
 {
-	arr_each(mapping, mappings->list) {
-		if (address >= mapping->start && address < mapping->end)
-			return mapping;
-	}
-	return NULL;
+	const struct mapping *list = mappings->list;
+
+	return list ? bsearch(&address, list, arrlenu(list), sizeof(*list), locate) : NULL;
 }
 
 int open_regular(const char *path)

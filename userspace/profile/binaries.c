@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "binaries.h"
 
-#include <elfutils/libdwelf.h>
-#include <libgen.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "symbol_table.h"
+#include "debug_symbols.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
 #define MAX_BINARIES 1024
+#define MAX_PLACES 500000
+
+struct known_place {
+	uint64_t key; /* its offset in the file */
+	struct code_place place;
+};
 
 struct binary_key {
 	unsigned long long inode;
@@ -21,57 +25,10 @@ struct binary {
 	struct binary_key key;
 	struct symbol_table table;
 	GElf_Phdr *segments; /* an array */
+	Elf *elf; /* holds the rules */
+	Dwarf_CFI *rules;
+	struct known_place *places; /* a hash map */
 };
-
-/* Empty if it has none. */
-static char *build_id_of(Elf *elf)
-{
-	const unsigned char *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, (const void **)&bytes);
-	char *text = xstrdup("");
-
-	for (ssize_t i = 0; i < size; i++)
-		append(&text, "%02x", bytes[i]);
-	return text;
-}
-
-/* In the process's own root, and then in the host's. False unless it is of the same build. */
-static bool add_debug_file(struct binary *binary, int pid, const char *path, const char *build_id)
-{
-	AUTO_FREE char *inside = format("/proc/%d/root%s", pid, path), *its_id = NULL;
-	AUTO_CLOSE int fd = open_regular(inside);
-	Elf *elf;
-
-	fd = fd < 0 ? open_regular(path) : fd;
-	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	its_id = elf ? build_id_of(elf) : NULL;
-	if (its_id && !strcmp(its_id, build_id))
-		symbols_from_elf(&binary->table, elf);
-	elf_end(elf);
-	return its_id && !strcmp(its_id, build_id);
-}
-
-/* Where gdb looks. */
-static void add_debug_symbols(struct binary *binary, Elf *elf, int pid, const char *path)
-{
-	AUTO_FREE char *build_id = build_id_of(elf), *copy = xstrdup(path);
-	AUTO_TEXTS char **places = NULL;
-	const char *directory = dirname(copy), *link;
-	GElf_Word checksum;
-
-	if (strlen(build_id) > 2)
-		arrput(places,
-		       format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2));
-	link = dwelf_elf_gnu_debuglink(elf, &checksum);
-	if (link && !strchr(link, '/')) {
-		arrput(places, format("%s/%s", directory, link));
-		arrput(places, format("%s/.debug/%s", directory, link));
-		arrput(places, format(DEBUG_ROOT "%s/%s", directory, link));
-	}
-	for (ptrdiff_t i = 0;
-	     i < arrlen(places) && !add_debug_file(binary, pid, places[i], build_id);)
-		i++;
-}
 
 static int open_binary(int pid, const struct mapping *mapping)
 {
@@ -83,10 +40,20 @@ static int open_binary(int pid, const struct mapping *mapping)
 	return open_regular(mapping->path);
 }
 
+/* Read and not mapped, since a file that is cut short would raise SIGBUS. The vDSO is snag's too. */
+static Elf *begin_elf(int fd, const struct mapping *mapping)
+{
+	elf_version(EV_CURRENT);
+	if (!strcmp(mapping->path, "[vdso]") && mapping->start > UINT32_MAX)
+		return elf_memory((char *)getauxval(AT_SYSINFO_EHDR), /* NOLINT(*-int-to-ptr) */
+				  mapping->end - mapping->start);
+	return fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+}
+
 static void read_binary(struct binary *binary, int pid, const struct mapping *mapping)
 {
-	AUTO_CLOSE int fd = open_binary(pid, mapping);
-	Elf *elf = fd < 0 ? NULL : (elf_version(EV_CURRENT), elf_begin(fd, ELF_C_READ, NULL));
+	AUTO_CLOSE int fd = mapping->inode ? open_binary(pid, mapping) : -1;
+	Elf *elf = begin_elf(fd, mapping);
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
@@ -95,37 +62,67 @@ static void read_binary(struct binary *binary, int pid, const struct mapping *ma
 	}
 	if (binary->segments) {
 		symbols_from_elf(&binary->table, elf);
-		add_debug_symbols(binary, elf, pid, mapping->path);
+		add_debug_symbols(&binary->table, elf, pid, mapping->path);
+	}
+	if (binary->segments && gelf_getclass(elf) == ELFCLASS64) {
+		binary->elf = begin_elf(fd, mapping);
+		binary->rules = dwarf_getcfi_elf(binary->elf);
+		elf_cntl(binary->elf, ELF_C_FDDONE);
 	}
 	elf_end(elf);
 }
 
-const char *binary_symbol(struct binaries *all, int pid, const struct mapping *mapping,
-			  uint64_t address)
+static struct code_place look_up(const struct binary *binary, const char *path, uint64_t offset)
+{
+	AUTO_FREE char *file = format(*path == '[' ? "%s" : "[%s]", basename(path));
+
+	arr_each(segment, binary->segments) {
+		uint64_t address = offset - segment->p_offset + segment->p_vaddr;
+
+		if (offset - segment->p_offset < segment->p_filesz)
+			return (struct code_place){ frame_name(symbol_at(&binary->table, address) ?:
+								       file),
+						    frame_rule_at(binary->rules, address) };
+	}
+	return (struct code_place){ .name = frame_name(file) };
+}
+
+struct code_place binary_place(struct binaries *all, int pid, const struct mapping *mapping,
+			       uint64_t address)
 {
 	struct binary_key key = { mapping->inode, stbds_hash_string((char *)mapping->path, 0) };
-	uint64_t offset = address - mapping->start + mapping->offset;
 	struct binary *binary = hmgetp_null(all->files, key);
+	struct known_place *known;
 
 	if (!binary) {
-		if (hmlen(all->files) >= MAX_BINARIES)
-			binaries_clear(all);
 		binary = hm_entry(all->files, key);
 		read_binary(binary, pid, mapping);
 	}
-	arr_each(segment, binary->segments) {
-		if (offset - segment->p_offset < segment->p_filesz)
-			return symbol_at(&binary->table,
-					 offset - segment->p_offset + segment->p_vaddr);
+	known = hm_entry(binary->places, address - mapping->start + mapping->offset);
+	if (!known->place.name) {
+		known->place = look_up(binary, mapping->path, known->key);
+		all->places++;
 	}
-	return NULL;
+	return known->place;
+}
+
+void binaries_trim(struct binaries *all)
+{
+	if (hmlen(all->files) > MAX_BINARIES || all->places > MAX_PLACES)
+		binaries_clear(all);
 }
 
 void binaries_clear(struct binaries *all)
 {
 	hm_each(binary, all->files) {
+		hm_each(known, binary->places)
+			free((char *)known->place.name);
+		hmfree(binary->places);
 		symbol_table_clear(&binary->table);
 		arrfree(binary->segments);
+		dwarf_cfi_end(binary->rules);
+		elf_end(binary->elf);
 	}
 	hmfree(all->files);
+	all->places = 0;
 }

@@ -1,17 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The symbols of mapped files, each read once, and with its separate debugging file. An errand's job. */
+/* What the files that processes map say of an address, each read once. An errand's job. */
 #ifndef SNAG_PROFILE_BINARIES_H
 #define SNAG_PROFILE_BINARIES_H
 
 #include "capture/mappings.h"
+#include "unwind.h"
 
 struct binaries {
 	struct binary *files; /* a hash map */
+	size_t places;
 };
 
-/* NULL if there is none. The process may have exited. */
-const char *binary_symbol(struct binaries *all, int pid, const struct mapping *mapping,
-			  uint64_t address);
+struct code_place {
+	const char *name; /* of its function or, in brackets, of its file */
+	struct frame_rule rule;
+};
+
+/* The process may have exited. The name lasts until the binaries are trimmed or cleared. */
+struct code_place binary_place(struct binaries *all, int pid, const struct mapping *mapping,
+			       uint64_t address);
+/* Forgets everything, if that has become much. */
+void binaries_trim(struct binaries *all);
 void binaries_clear(struct binaries *all);
 
 #endif

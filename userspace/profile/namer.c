@@ -1,25 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "namer.h"
 
-#include <libiberty/demangle.h>
-#undef ARRAY_SIZE
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/files.h"
-#include "base/task_stat.h"
-
-#define MAX_FRAME_BYTES 200
-#define KEPT_ROUNDS 100
-
-struct named_process {
-	int key; /* the pid */
-	long long code_kb;
-	int64_t round; /* in which it was last looked at */
-	struct mappings mappings;
-	struct symbol_table jit;
-	int64_t jit_bytes;
-};
 
 struct guest_table {
 	int pid;
@@ -37,105 +22,6 @@ struct namer *namer_new(const struct profile_options *options)
 	return namer;
 }
 
-static void read_jit_map(struct named_process *process)
-{
-	long long inner = read_status_number(process->key, "NSpid");
-	AUTO_FREE char *path = format("/proc/%d/root/tmp/perf-%lld.map", process->key,
-				      inner > 0 ? inner : process->key);
-	AUTO_FREE char *text = NULL;
-	struct stat facts;
-
-	/* Anyone may plant a link there, and snag is root. */
-	if (lstat(path, &facts) || !S_ISREG(facts.st_mode) || facts.st_size == process->jit_bytes ||
-	    (facts.st_uid && facts.st_uid != read_status_number(process->key, "Uid")))
-		return;
-	process->jit_bytes = facts.st_size;
-	text = read_symbol_text(path);
-	symbol_table_clear(&process->jit);
-	symbols_from_perf_map(&process->jit, text);
-}
-
-/* One that has exited keeps the map that it had. */
-static struct named_process *process_for(struct namer *namer, int pid)
-{
-	struct named_process *process = hm_entry(namer->processes, pid);
-	long long kb;
-
-	if (process->round == namer->round)
-		return process;
-	process->round = namer->round;
-	kb = read_status_number(pid, "VmExe") + read_status_number(pid, "VmLib");
-	if (kb > 0 && kb != process->code_kb) {
-		mappings_clear(&process->mappings);
-		process->mappings = read_mappings(pid);
-		process->code_kb = kb;
-	}
-	read_jit_map(process);
-	return process;
-}
-
-static char *readable(const char *symbol)
-{
-	char *name = cplus_demangle_v3(symbol, 0) ?: xstrdup(symbol);
-
-	if (strlen(name) > MAX_FRAME_BYTES)
-		name[MAX_FRAME_BYTES] = '\0';
-	for (char *at = name; (at = strchr(at, FRAME_SEPARATOR));)
-		*at = ':';
-	return name;
-}
-
-/* NULL for an address that is not code, which is where a chain of frame pointers goes astray. */
-static char *user_frame(struct namer *namer, struct named_process *process, uint64_t address)
-{
-	const struct mapping *mapping = mapping_at(&process->mappings, address);
-	const char *symbol = symbol_at(&process->jit, address);
-	AUTO_FREE char *file = NULL;
-
-	if (!symbol && (!mapping || mapping->access[2] != 'x'))
-		return NULL;
-	if (!symbol && mapping->inode)
-		symbol = binary_symbol(&namer->binaries, process->key, mapping, address);
-	if (symbol)
-		return readable(symbol);
-	file = format(mapping->inode ? "[%s]" : "%s",
-		      *mapping->path ? basename(mapping->path) : "[unknown]");
-	return readable(file);
-}
-
-/* A thread's first function is called by the C library, which may have no symbol for that. */
-static bool is_whole(char *const *frames)
-{
-	static const char *const roots[] = {
-		"main",	  "_start",   "start_thread",	     "clone",
-		"clone3", "__clone3", "runtime.goexit.abi0", "runtime.goexit"
-	};
-
-	arr_each(frame, frames) {
-		for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-			if (!strcmp(*frame, roots[i]))
-				return true;
-		}
-	}
-	return arrlen(frames) > 1 && !strncmp(arrlast(frames), "[libc", strlen("[libc"));
-}
-
-/* A return address may be past its function's end, so the call before it is looked up. */
-static char **user_frames(struct namer *namer, const struct stack_job *job)
-{
-	struct named_process *process = process_for(namer, job->figure.pid);
-	char **frames = NULL, *frame;
-
-	for (ptrdiff_t i = 0;
-	     i < arrlen(job->user) && (frame = user_frame(namer, process, job->user[i] - !!i)); i++)
-		arrput(frames, frame);
-	if (!frames)
-		arrput(frames, xstrdup("[unknown]"));
-	if (!is_whole(frames))
-		arrput(frames, xstrdup(FRAME_CUT_SHORT));
-	return frames;
-}
-
 static const char *guest_frame(const struct namer *namer, const struct stack_job *job)
 {
 	const char *symbol = NULL;
@@ -148,59 +34,113 @@ static const char *guest_frame(const struct namer *namer, const struct stack_job
 	return symbol ?: "[guest]";
 }
 
-static const char *kernel_frame(struct namer *namer, uint64_t address)
+/* Of their names and addresses, which are each line's first and sixth word. Never 0. */
+static size_t hash_modules(void)
 {
-	if (!namer->has_read_kernel) {
-		AUTO_FREE char *text = read_text("/proc/kallsyms");
+	AUTO_FREE char *text = read_text("/proc/modules");
+	size_t hash = 0;
 
-		symbols_from_kallsyms(&namer->kernel, text);
-		namer->has_read_kernel = true;
+	for_each_line(line, text) {
+		hash = stbds_hash_string(strstr(line, " 0x") ?: line, hash);
+		hash = stbds_hash_bytes(line, strcspn(line, " "), hash);
 	}
-	return symbol_at(&namer->kernel, address) ?: "[kernel]";
+	return hash | 1;
 }
 
+static void follow_modules(struct namer *namer)
+{
+	size_t hash = hash_modules();
+	AUTO_FREE char *text = NULL;
+
+	if (hash == namer->modules_hash)
+		return;
+	namer->modules_hash = hash;
+	text = read_text("/proc/kallsyms");
+	symbol_table_clear(&namer->kernel);
+	symbols_from_kallsyms(&namer->kernel, text);
+}
+
+/* Its "syscall" file ends with its sp and pc, and has no frame pointer. */
+static void read_sleeper(struct stack_job *job)
+{
+	AUTO_FREE char *text =
+		read_text("/proc/%d/task/%d/syscall", job->figure.pid, job->figure.tid);
+	char *pc = text ? strrchr(text, ' ') : NULL,
+	     *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
+	struct user_stack *stack = &job->user;
+	uint64_t words[2 * SNAG_STACK_BYTES / sizeof(uint64_t)];
+	struct iovec here = { words, sizeof(words) }, there = here;
+	ssize_t size;
+
+	if (!sp)
+		return;
+	stack->top = (struct user_registers){ .pc = strtoull(pc, NULL, 16),
+					      .sp = strtoull(sp, NULL, 16) };
+	memcpy(&there.iov_base, &stack->top.sp, sizeof(there.iov_base));
+	size = process_vm_readv(job->figure.pid, &here, 1, &there, 1, 0);
+	if (size > 0)
+		user_stack_fill(stack, words, size);
+}
+
+static void add_name(char **name, const char *frame)
+{
+	size_t length = strlen(frame);
+
+	if (*name)
+		arrput(*name, FRAME_SEPARATOR);
+	memcpy(arraddnptr(*name, length), frame, length);
+}
+
+/* An array of letters. Kernel frames without names, as under kptr_restrict, are one. */
 static char *name_of(struct namer *namer, const struct stack_job *job)
 {
-	AUTO_TEXTS char **frames = job->user ? user_frames(namer, job) : NULL;
+	AUTO_ARRAY const char **frames =
+		job->user.top.pc ? user_frames(&namer->spaces, job->figure.pid, &job->user) : NULL;
+	const char *symbol = "";
 	char *name = NULL;
 
 	if (job->figure.how >= MODE_GUEST_KERNEL)
-		return xstrdup(guest_frame(namer, job));
+		add_name(&name, guest_frame(namer, job));
+	else if (!frames && (job->user.top.pc || !job->kernel))
+		add_name(&name, FRAME_UNNAMED);
 	for (ptrdiff_t i = arrlen(frames); i--;)
-		append(&name, "%s%s", name ? ";" : "", frames[i]);
-	for (ptrdiff_t i = arrlen(job->kernel); i--;)
-		append(&name, "%s%s", name ? ";" : "", kernel_frame(namer, job->kernel[i] - !!i));
-	return name ?: xstrdup("[unknown]");
-}
+		add_name(&name, frames[i]);
+	for (ptrdiff_t i = job->figure.how < MODE_GUEST_KERNEL ? arrlen(job->kernel) : 0; i--;) {
+		const char *outer = symbol;
 
-static void forget_process(struct namer *namer, ptrdiff_t index)
-{
-	struct named_process process = namer->processes[index];
-
-	mappings_clear(&process.mappings);
-	symbol_table_clear(&process.jit);
-	(void)hmdel(namer->processes, process.key);
+		symbol = symbol_at(&namer->kernel, job->kernel[i] - !!i);
+		if (symbol || outer)
+			add_name(&name, symbol ?: "[kernel]");
+	}
+	arrput(name, '\0');
+	return name;
 }
 
 static void run(void *data)
 {
 	struct namer *namer = data;
+	bool knows_kernel = false;
 
-	namer->round++;
-	arr_each(job, namer->jobs)
-		job->name = name_of(namer, job);
-	for (ptrdiff_t i = hmlen(namer->processes); i--;) {
-		if (namer->processes[i].round < namer->round - KEPT_ROUNDS)
-			forget_process(namer, i);
+	arr_each(job, namer->jobs) {
+		if (job->kernel && !knows_kernel)
+			follow_modules(namer);
+		knows_kernel |= !!job->kernel;
+		if (job->purpose == JOB_NAME_SLEEPER)
+			read_sleeper(job);
+		if (job->purpose != JOB_WAIT)
+			job->name = name_of(namer, job);
+		arrfree(job->user.words);
 	}
+	code_spaces_end_round(&namer->spaces);
 }
 
 void jobs_free(struct stack_job *jobs)
 {
 	arr_each(job, jobs) {
 		arrfree(job->kernel);
-		arrfree(job->user);
-		free(job->name);
+		arrfree(job->user.words);
+		arrfree(job->user.chain);
+		arrfree(job->name);
 	}
 	arrfree(jobs);
 }
@@ -210,10 +150,7 @@ static void discard(void *data)
 	struct namer *namer = data;
 
 	jobs_free(namer->jobs);
-	binaries_clear(&namer->binaries);
-	while (hmlen(namer->processes))
-		forget_process(namer, 0);
-	hmfree(namer->processes);
+	code_spaces_clear(&namer->spaces);
 	symbol_table_clear(&namer->kernel);
 	arr_each(guest, namer->guests)
 		symbol_table_clear(&guest->table);

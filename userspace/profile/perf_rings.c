@@ -35,7 +35,7 @@ static int add_event(struct perf_ring *ring, struct perf_event_attr event, int c
 	int fd;
 
 	/* The first size that has all that is used here. An old kernel knows no later one. */
-	event.size = PERF_ATTR_SIZE_VER1;
+	event.size = PERF_ATTR_SIZE_VER3;
 	event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	fd = (int)syscall(SYS_perf_event_open, &event, -1, cpu, -1, 0);
 	if (fd < 0)
@@ -85,13 +85,19 @@ static double scale_of(struct perf_ring *ring)
 	       (double)(ring->seen.running_ns - before.running_ns);
 }
 
-static void copy_out(const struct perf_ring *ring, uint64_t at, void *to, size_t size)
+/* In place, unless it wraps around. A header never does. */
+static const struct perf_event_header *record_at(const struct perf_ring *ring, uint64_t at)
 {
+	static uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	const char *data = (const char *)ring->head + page_bytes();
-	size_t offset = at % ring->data_bytes, first = MIN(size, ring->data_bytes - offset);
+	size_t offset = at % ring->data_bytes, first = ring->data_bytes - offset;
+	const struct perf_event_header *header = (const void *)(data + offset);
 
-	memcpy(to, data + offset, first);
-	memcpy((char *)to + first, data, size - first);
+	if (header->size <= first)
+		return header;
+	memcpy(joined, header, first);
+	memcpy((char *)joined + first, data, header->size - first);
+	return (const void *)joined;
 }
 
 static void drain(struct perf_rings *all, struct perf_ring *ring, perf_sample_fn take,
@@ -100,20 +106,15 @@ static void drain(struct perf_rings *all, struct perf_ring *ring, perf_sample_fn
 	uint64_t end = __atomic_load_n(&ring->head->data_head, __ATOMIC_ACQUIRE),
 		 at = ring->head->data_tail;
 	double scale = at < end ? scale_of(ring) : 1;
-	static union {
-		struct perf_event_header header;
-		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	} record;
 
-	for (; at < end; at += record.header.size) {
-		copy_out(ring, at, &record, sizeof(record.header));
-		if (record.header.size < sizeof(record.header))
-			break;
-		copy_out(ring, at, &record, record.header.size);
-		if (record.header.type == PERF_RECORD_SAMPLE)
-			take(context, &record.header, scale);
-		else if (record.header.type == PERF_RECORD_LOST)
-			all->lost += record.words[2];
+	while (at < end) {
+		const struct perf_event_header *record = record_at(ring, at);
+
+		if (record->type == PERF_RECORD_SAMPLE)
+			take(context, record, scale);
+		else if (record->type == PERF_RECORD_LOST)
+			all->lost += ((const uint64_t *)record)[2];
+		at += MAX(record->size, sizeof(*record));
 	}
 	__atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
 }

@@ -54,7 +54,8 @@ int profile_choose_rate(struct profile_options *options, const char *text)
 
 static char *read_kallsyms(const char *path)
 {
-	char *text = read_symbol_text(path);
+	AUTO_CLOSE int fd = (errno = EINVAL, open_regular(path));
+	char *text = read_symbol_text(fd);
 	struct recording *recording;
 
 	if (!text || !starts_with(text, "SQLite format"))

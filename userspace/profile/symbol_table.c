@@ -2,12 +2,15 @@
 #include "symbol_table.h"
 
 #include <errno.h>
+#include <libiberty/demangle.h>
+#undef ARRAY_SIZE
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "capture/mappings.h"
+#include "store/words.h"
 
+#define MAX_FRAME_BYTES 200
 /* kallsyms has no sizes, so a function reaches to the next, but for the gaps between modules. */
 #define LONGEST_KERNEL_FUNCTION (256 << 10)
 
@@ -17,15 +20,24 @@ struct symbol {
 	uint32_t rank; /* of those at one address, the highest is used */
 };
 
-char *read_symbol_text(const char *path)
+char *read_symbol_text(int fd)
 {
-	AUTO_CLOSE int fd = (errno = EINVAL, open_regular(path));
 	struct stat facts;
 
 	if (fd < 0 || fstat(fd, &facts))
 		return NULL;
 	errno = EFBIG;
 	return facts.st_size > MAX_SYMBOL_TEXT_BYTES ? NULL : read_fd(fd);
+}
+
+char *frame_name(const char *symbol)
+{
+	char *name = rust_demangle(symbol, 0) ?: cplus_demangle_v3(symbol, 0) ?: xstrdup(symbol);
+
+	name[strnlen(name, MAX_FRAME_BYTES)] = '\0';
+	for (char *at = name; (at = strchr(at, FRAME_SEPARATOR));)
+		*at = ':';
+	return name;
 }
 
 static void add(struct symbol_table *table, struct symbol symbol, const char *name, size_t length)
@@ -105,10 +117,14 @@ void symbols_from_perf_map(struct symbol_table *table, const char *text)
 	for (const char *line = text; line; line = next_line(line)) {
 		char *rest;
 		struct symbol symbol = { .start = strtoull(line, &rest, 16) };
+		AUTO_FREE char *given = NULL, *name = NULL;
 
 		symbol.size = *rest == ' ' ? strtoull(rest, &rest, 16) : 0;
-		if (symbol.size && *rest == ' ')
-			add(table, symbol, rest + 1, strcspn(rest + 1, "\r\n"));
+		if (!symbol.size || *rest != ' ')
+			continue;
+		given = format("%.*s", (int)strcspn(rest + 1, "\r\n"), rest + 1);
+		name = frame_name(given);
+		add(table, symbol, name, strlen(name));
 	}
 	arr_sort(table->symbols, by_start);
 }

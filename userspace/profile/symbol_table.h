@@ -13,8 +13,10 @@ struct symbol_table {
 	char *names;
 };
 
-/* NULL, with errno set, for what is no regular file or too large. */
-char *read_symbol_text(const char *path);
+/* NULL, with errno set, for what is too large, or if `fd` is -1. */
+char *read_symbol_text(int fd);
+/* A symbol as a stack has it: demangled, cut to a length, and without the separator. */
+char *frame_name(const char *symbol);
 /* Each adds to the table. */
 void symbols_from_elf(struct symbol_table *table, Elf *elf);
 void symbols_from_kallsyms(struct symbol_table *table, const char *text);

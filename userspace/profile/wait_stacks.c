@@ -8,6 +8,7 @@
 #include "capture/cells.h"
 
 #define MAX_STACKS 65536
+#define OTHER_STACKS "[other stacks]"
 
 struct stack_key {
 	uint64_t id, pid;
@@ -15,8 +16,9 @@ struct stack_key {
 
 struct known_stack {
 	struct stack_key key;
-	uint64_t frames[SNAG_SITE_FRAMES];
+	char *name;
 	int file; /* in which it was last used */
+	bool is_orphan; /* its process was gone an interval ago */
 };
 
 struct waiter_key {
@@ -26,27 +28,31 @@ struct waiter_key {
 struct waiter {
 	struct waiter_key key;
 	struct seen_cell *cells;
+	uint32_t pid;
 	struct snag_key open;
 	int64_t since_ns, booked_to_ns; /* of the last long wait */
 	bool is_open, has_exited;
 };
 
-static void add_job(struct wait_stacks *all, const struct waiter *waiter,
-		    const struct snag_key *key, const struct gain *gain, struct stack_job **jobs)
+static struct stack_job job_for(enum job_purpose purpose, uint32_t tid, const struct snag_key *key)
 {
-	struct stack_key wanted = { key->id, key->space };
-	struct known_stack *stack = hmgetp_null(all->stacks, wanted);
-	struct stack_job job = { { TALLY_WAIT_STACKS, (int)key->space, (int)waiter->key.tid,
-				   .kind = key->kind },
-				 .gain = { gain->amount, .count = gain->count } };
+	return (struct stack_job){ purpose,
+				   { TALLY_WAIT_STACKS, (int)key->space, (int)tid,
+				     .kind = key->kind },
+				   .id = key->id };
+}
 
-	if (key->object != SNAG_OBJECT_STACK || gain->amount <= 0)
-		return;
-	for (int i = 0; stack && i < SNAG_SITE_FRAMES && stack->frames[i]; i++)
-		arrput(job.user, stack->frames[i]);
-	if (stack)
-		stack->file = all->file;
-	arrput(*jobs, job);
+/* What the thread's table had no room for has a key of zeros. */
+static void add_wait(struct waiter *waiter, const struct snag_key *key, const struct gain *gain,
+		     struct stack_job **jobs)
+{
+	struct stack_job job = job_for(JOB_WAIT, waiter->key.tid, key);
+
+	waiter->pid = key->space ?: waiter->pid;
+	job.figure.pid = (int)waiter->pid;
+	job.gain = (struct gain){ gain->amount, .count = gain->count };
+	if (gain->amount > 0 && waiter->pid)
+		arrput(*jobs, job);
 }
 
 static struct waiter *waiter_of(struct wait_stacks *all, uint32_t tid, uint64_t born_ns)
@@ -56,14 +62,20 @@ static struct waiter *waiter_of(struct wait_stacks *all, uint32_t tid, uint64_t 
 	return hm_entry(all->waiters, key);
 }
 
-static void book_until(struct wait_stacks *all, struct waiter *waiter, int64_t until_ns,
-		       struct stack_job **jobs)
+static void book_until(struct waiter *waiter, int64_t until_ns, struct stack_job **jobs)
 {
 	struct gain gain = { until_ns - waiter->booked_to_ns,
 			     .count = waiter->booked_to_ns == waiter->since_ns };
 
-	add_job(all, waiter, &waiter->open, &gain, jobs);
+	add_wait(waiter, &waiter->open, &gain, jobs);
 	waiter->booked_to_ns = MAX(waiter->booked_to_ns, until_ns);
+}
+
+static void open_wait(struct waiter *waiter, uint64_t since_ns, const struct snag_key *key)
+{
+	waiter->since_ns = waiter->booked_to_ns = (int64_t)since_ns;
+	waiter->open = *key;
+	waiter->is_open = true;
 }
 
 /* A wait that began after the cut will be tallied, unless a later sweep finds it still open. */
@@ -74,37 +86,65 @@ static void take_wait(struct wait_stacks *all, const struct snag_wait_end_record
 
 	if ((int64_t)record->since_ns < waiter->since_ns)
 		return;
-	if ((int64_t)record->since_ns > waiter->since_ns) {
-		waiter->since_ns = waiter->booked_to_ns = (int64_t)record->since_ns;
-		waiter->open = record->key;
-		waiter->is_open = true;
-	}
+	if ((int64_t)record->since_ns > waiter->since_ns)
+		open_wait(waiter, record->since_ns, &record->key);
 	if (record->until_ns) {
-		book_until(all, waiter, (int64_t)record->until_ns, jobs);
+		book_until(waiter, (int64_t)record->until_ns, jobs);
 		waiter->is_open = false;
 	}
 }
 
-/* Its next record tells that a thread is past a wait that the sensor tallied after all. */
-static void take_thread(struct wait_stacks *all, const struct snag_thread_record *record)
+/* The sensor has not seen it go to sleep, so its stack is read from outside. */
+static void take_sleeper(struct wait_stacks *all, const struct snag_thread_record *record,
+			 struct stack_job **jobs)
+{
+	struct waiter *waiter = waiter_of(all, record->header.owner, record->born_ns);
+	struct snag_key key = { .id = record->header.owner, .space = record->pid };
+
+	if (waiter->since_ns)
+		return;
+	key.kind = record->wait.kind;
+	open_wait(waiter, record->since_ns, &key);
+	arrput(*jobs, job_for(JOB_NAME_SLEEPER, record->header.owner, &key));
+}
+
+static void take_sleepers_end(struct wait_stacks *all, const struct snag_wait_end_record *record,
+			      struct stack_job **jobs)
 {
 	struct waiter_key key = { record->header.owner, record->born_ns };
-	struct waiter *waiter = hmgetp_null(all->waiters, key);
 
+	if (record->since_ns == record->born_ns && hmgeti(all->waiters, key) >= 0)
+		take_wait(all, record, jobs);
+}
+
+/* Its next record tells that a thread is past a wait that the sensor tallied after all. */
+static void take_thread(struct wait_stacks *all, const struct snag_thread_record *record,
+			struct stack_job **jobs)
+{
+	struct waiter_key key = { record->header.owner, record->born_ns };
+	struct waiter *waiter;
+
+	if (record->since_ns == record->born_ns && record->wait.state >= SNAG_STATE_SLEEP &&
+	    record->role == SNAG_ROLE_TARGET && !record->flags)
+		take_sleeper(all, record, jobs);
+	waiter = hmgetp_null(all->waiters, key);
 	if (!waiter)
 		return;
 	waiter->is_open &= (int64_t)record->since_ns <= waiter->since_ns;
 	waiter->has_exited = record->flags & SNAG_THREAD_EXITED;
 }
 
-static void take_name(struct wait_stacks *all, const struct snag_site_name_record *record)
+static void take_name(const struct snag_stack_name_record *record, struct stack_job **jobs)
 {
-	struct known_stack stack = { { record->name.key.id, record->name.key.space },
-				     .file = all->file };
+	struct stack_job job =
+		job_for(JOB_NAME_STACK, record->name.header.owner, &record->name.key);
 
-	memcpy(stack.frames, record->frames, sizeof(stack.frames));
-	if (hmlen(all->stacks) < MAX_STACKS)
-		hmputs(all->stacks, stack);
+	job.user.top =
+		(struct user_registers){ record->chain[0], record->sp, record->fp, record->lr };
+	user_stack_fill(&job.user, record->words, MIN(record->size, sizeof(record->words)));
+	for (int i = 0; i < SNAG_SITE_FRAMES && record->chain[i]; i++)
+		arrput(job.user.chain, record->chain[i]);
+	arrput(*jobs, job);
 }
 
 static void take_tally(struct wait_stacks *all, const struct snag_tally_record *record,
@@ -117,7 +157,7 @@ static void take_tally(struct wait_stacks *all, const struct snag_tally_record *
 		return;
 	waiter = waiter_of(all, record->header.owner, record->born_ns);
 	if (cells_gain(&waiter->cells, record, &gain))
-		add_job(all, waiter, &record->key, &gain, jobs);
+		add_wait(waiter, &record->key, &gain, jobs);
 }
 
 #define IS(kind, record_type)                                                \
@@ -130,13 +170,47 @@ void wait_stacks_take(struct wait_stacks *all, const void *record, size_t size,
 	if (IS(CUT, snag_cut_record))
 		all->cut_ns = (int64_t)((const struct snag_cut_record *)record)->cut_ns;
 	else if (IS(THREAD, snag_thread_record))
-		take_thread(all, record);
-	else if (IS(STACK_NAME, snag_site_name_record))
-		take_name(all, record);
+		take_thread(all, record, jobs);
+	else if (IS(WAIT_END, snag_wait_end_record))
+		take_sleepers_end(all, record, jobs);
+	else if (IS(STACK_NAME, snag_stack_name_record))
+		take_name(record, jobs);
 	else if (IS(STACK_WAIT, snag_wait_end_record))
 		take_wait(all, record, jobs);
 	else if (IS(TALLY, snag_tally_record))
 		take_tally(all, record, jobs);
+}
+
+void wait_stacks_learn(struct wait_stacks *all, const struct stack_job *job)
+{
+	struct stack_key key = { job->id, job->figure.pid };
+	struct known_stack *stack = hmlen(all->stacks) < MAX_STACKS ? hm_entry(all->stacks, key) :
+								      NULL;
+
+	if (!stack)
+		return;
+	free(stack->name);
+	stack->name = xstrdup(job->name);
+	stack->file = all->file;
+}
+
+const char *wait_stacks_name(struct wait_stacks *all, const struct stack_job *job)
+{
+	struct stack_key key = { job->id, job->figure.pid };
+	struct known_stack *stack = hmgetp_null(all->stacks, key);
+
+	if (!stack)
+		return job->id ? NULL : OTHER_STACKS;
+	stack->file = all->file;
+	return stack->name;
+}
+
+static void forget_stack(struct wait_stacks *all, ptrdiff_t index)
+{
+	struct known_stack stack = all->stacks[index];
+
+	free(stack.name);
+	(void)hmdel(all->stacks, stack.key);
 }
 
 static void forget_waiter(struct wait_stacks *all, ptrdiff_t index)
@@ -147,19 +221,31 @@ static void forget_waiter(struct wait_stacks *all, ptrdiff_t index)
 	(void)hmdel(all->waiters, waiter.key);
 }
 
-void wait_stacks_close_interval(struct wait_stacks *all, int file, struct stack_job **jobs)
+static void forget_orphans(struct wait_stacks *all, struct census *census)
 {
+	for (ptrdiff_t i = hmlen(all->stacks); i--;) {
+		bool was_orphan = all->stacks[i].is_orphan;
+
+		all->stacks[i].is_orphan = !census_role_of(census, (int)all->stacks[i].key.pid);
+		if (was_orphan && all->stacks[i].is_orphan)
+			forget_stack(all, i);
+	}
+}
+
+void wait_stacks_close_interval(struct wait_stacks *all, struct census *census, int file,
+				struct stack_job **jobs)
+{
+	if (hmlen(all->stacks) > MAX_STACKS / 2)
+		forget_orphans(all, census);
 	for (ptrdiff_t i = hmlen(all->waiters); i--;) {
 		if (all->waiters[i].is_open)
-			book_until(all, &all->waiters[i], all->cut_ns, jobs);
+			book_until(&all->waiters[i], all->cut_ns, jobs);
 		if (all->waiters[i].has_exited)
 			forget_waiter(all, i);
 	}
 	for (ptrdiff_t i = file > all->file ? hmlen(all->stacks) : 0; i--;) {
-		struct stack_key key = all->stacks[i].key;
-
 		if (all->stacks[i].file < all->file - 1)
-			(void)hmdel(all->stacks, key);
+			forget_stack(all, i);
 	}
 	all->file = file;
 }
@@ -168,6 +254,8 @@ void wait_stacks_clear(struct wait_stacks *all)
 {
 	while (hmlen(all->waiters))
 		forget_waiter(all, 0);
+	while (hmlen(all->stacks))
+		forget_stack(all, 0);
 	hmfree(all->waiters);
 	hmfree(all->stacks);
 }

@@ -3,6 +3,7 @@
 #ifndef SNAG_PROFILE_WAIT_STACKS_H
 #define SNAG_PROFILE_WAIT_STACKS_H
 
+#include "capture/census.h"
 #include "namer.h"
 
 struct wait_stacks {
@@ -16,7 +17,11 @@ struct wait_stacks {
 void wait_stacks_take(struct wait_stacks *all, const void *record, size_t size,
 		      struct stack_job **jobs);
 /* Books the waits that are open at the last cut. `file` counts the rotations. */
-void wait_stacks_close_interval(struct wait_stacks *all, int file, struct stack_job **jobs);
+void wait_stacks_close_interval(struct wait_stacks *all, struct census *census, int file,
+				struct stack_job **jobs);
+/* From a job that has named a stack, for one that books time to it. NULL if none has. */
+void wait_stacks_learn(struct wait_stacks *all, const struct stack_job *job);
+const char *wait_stacks_name(struct wait_stacks *all, const struct stack_job *job);
 void wait_stacks_clear(struct wait_stacks *all);
 
 #endif

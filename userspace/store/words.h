@@ -61,6 +61,7 @@ enum vcpu_state { VCPU_GUEST, VCPU_EXIT, VCPU_VMM };
 /* A stack's name is its functions from the outermost on, with this between them. */
 #define FRAME_SEPARATOR ';'
 #define FRAME_CUT_SHORT "[cut short]"
+#define FRAME_UNNAMED "[unknown]"
 
 /* The `kind` of a series of TALLY_GPU. */
 enum gpu_field {

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "user_frames.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/task_stat.h"
+#include "base/text.h"
+#include "store/words.h"
+#include "symbol_table.h"
+
+#define MAX_FRAMES 127
+#define KEPT_ROUNDS 100
+/* A JIT's map is long, and grows all the time while it warms up. */
+#define JIT_ROUNDS 5
+
+struct code_space {
+	int key; /* the pid */
+	int64_t next_round, next_jit_round; /* in which it is due to be looked at */
+	long long code_kb;
+	bool is_fresh; /* its mappings were read in this round */
+	struct mappings mappings;
+	struct symbol_table jit;
+	int64_t jit_bytes;
+};
+
+/* Anyone may plant a file or a link there, and snag is root. */
+static void read_jit_map(struct code_space *space)
+{
+	long long inner = read_status_number(space->key, "NSpid");
+	AUTO_FREE char *path = format("/proc/%d/root/tmp/perf-%lld.map", space->key,
+				      inner > 0 ? inner : space->key);
+	AUTO_FREE char *text = NULL;
+	AUTO_CLOSE int fd = -1;
+	struct stat facts;
+
+	if (lstat(path, &facts) || !S_ISREG(facts.st_mode) || facts.st_size == space->jit_bytes ||
+	    (facts.st_uid && facts.st_uid != read_status_number(space->key, "Uid")))
+		return;
+	space->jit_bytes = facts.st_size;
+	fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	text = read_symbol_text(fd);
+	symbol_table_clear(&space->jit);
+	symbols_from_perf_map(&space->jit, text);
+}
+
+/* One that has exited keeps the mappings that it had. */
+static void refresh_mappings(struct code_space *space)
+{
+	struct mappings fresh = read_mappings(space->key);
+
+	space->is_fresh = true;
+	if (!fresh.list) {
+		mappings_clear(&fresh);
+		return;
+	}
+	mappings_clear(&space->mappings);
+	space->mappings = fresh;
+}
+
+static void look_again(struct code_space *space, int64_t round)
+{
+	long long kb =
+		read_status_number(space->key, "VmExe") + read_status_number(space->key, "VmLib");
+
+	space->next_round = round + 1;
+	space->is_fresh = false;
+	if (kb != space->code_kb)
+		refresh_mappings(space);
+	space->code_kb = kb;
+	if (round >= space->next_jit_round) {
+		read_jit_map(space);
+		space->next_jit_round = round + JIT_ROUNDS;
+	}
+}
+
+/* It has no name if it is not code, which is where unwinding has gone astray. */
+static struct code_place place_of(struct code_spaces *all, const struct code_space *space,
+				  uint64_t address)
+{
+	const struct mapping *mapping = mapping_at(&space->mappings, address);
+	const char *compiled = symbol_at(&space->jit, address);
+
+	if (compiled || !mapping || mapping->access[2] != 'x')
+		return (struct code_place){ .name = compiled };
+	if (!*mapping->path)
+		return (struct code_place){ .name = FRAME_UNNAMED };
+	return binary_place(&all->binaries, space->key, mapping, address);
+}
+
+/* A return address may be past its function's end, so the call before it is looked up. */
+static bool add_frame(struct code_spaces *all, const struct code_space *space, uint64_t pc,
+		      const char ***frames, struct frame_rule *rule)
+{
+	struct code_place place = place_of(all, space, pc - !!*frames);
+
+	if (!place.name || arrlen(*frames) == MAX_FRAMES)
+		return false;
+	arrput(*frames, place.name);
+	*rule = place.rule;
+	return true;
+}
+
+/* A chain of frame pointers ends before the C library's outermost frame, and Go has no rules. */
+static bool has_root(const char *const *frames)
+{
+	arr_each(frame, frames) {
+		if (!strcmp(*frame, "main") || !strcmp(*frame, "start_thread") ||
+		    starts_with(*frame, "runtime.goexit") || starts_with(*frame, "runtime.mstart"))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel's chain goes on where the copy of the stack ends. */
+static void add_chain(struct code_spaces *all, const struct code_space *space,
+		      const uint64_t *chain, uint64_t last_pc, const char ***frames)
+{
+	ptrdiff_t at = 0;
+	struct frame_rule rule;
+
+	while (at < arrlen(chain) && chain[at] != last_pc)
+		at++;
+	while (++at < arrlen(chain) && add_frame(all, space, chain[at], frames, &rule))
+		;
+}
+
+const char **user_frames(struct code_spaces *all, int pid, const struct user_stack *stack)
+{
+	struct code_space *space = hm_entry(all->processes, pid);
+	struct user_registers registers = stack->top;
+	struct frame_rule rule = { 0 };
+	const char **frames = NULL;
+	uint64_t last_pc = 0;
+
+	if (space->next_round <= all->round)
+		look_again(space, all->round);
+	if (!space->is_fresh && !mapping_at(&space->mappings, registers.pc))
+		refresh_mappings(space);
+	while (add_frame(all, space, registers.pc, &frames, &rule)) {
+		last_pc = registers.pc;
+		if (!unwind_frame(stack, rule, &registers))
+			break;
+	}
+	if (rule.base == FRAME_OUTERMOST)
+		return frames;
+	add_chain(all, space, stack->chain, last_pc, &frames);
+	if (frames && !has_root(frames))
+		arrput(frames, FRAME_CUT_SHORT);
+	return frames;
+}
+
+bool code_spaces_know(struct code_spaces *all, int pid)
+{
+	return hmgeti(all->processes, pid) >= 0;
+}
+
+static void forget_space(struct code_spaces *all, ptrdiff_t index)
+{
+	struct code_space space = all->processes[index];
+
+	mappings_clear(&space.mappings);
+	symbol_table_clear(&space.jit);
+	(void)hmdel(all->processes, space.key);
+}
+
+void code_spaces_end_round(struct code_spaces *all)
+{
+	all->round++;
+	for (ptrdiff_t i = hmlen(all->processes); i--;) {
+		if (all->processes[i].next_round < all->round - KEPT_ROUNDS)
+			forget_space(all, i);
+	}
+	binaries_trim(&all->binaries);
+}
+
+void code_spaces_clear(struct code_spaces *all)
+{
+	while (hmlen(all->processes))
+		forget_space(all, 0);
+	hmfree(all->processes);
+	binaries_clear(&all->binaries);
+}
