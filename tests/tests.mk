@@ -38,7 +38,8 @@ bench:
 	@tests/bench/run $(BENCH)
 
 workloads: $(WORKLOADS)
-guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie)
+guest-programs: all workloads $(addprefix $(BUILD)/workloads/,waits32 caller32 static_lock_pie \
+	coder_framed coder_bare coder_both coder_stripped coder_packed)
 test-programs: $(addprefix $(BUILD)/workloads/,snag-abi-99 libnvidia-ml.so.1) guest-programs $(SANITIZED)/snag $(UNIT_TESTS)
 
 lint:
@@ -90,5 +91,27 @@ $(BUILD)/workloads/static_lock_pie: tests/workloads/static_lock/main.c tests/wor
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_CFLAGS) -fPIE -pie \
 		-Wl,-z,noseparate-code,-z,norelro,-z,common-page-size=16 -o $@ $<
+
+# With and without frame pointers, unwinding rules and symbols.
+$(addprefix $(BUILD)/workloads/coder,_framed _bare _both) $(BUILD)/workloads/coder: \
+	WORKLOAD_CFLAGS += -fno-ipa-icf -fno-ipa-cp -fno-ipa-sra
+NO_RULES := -fno-asynchronous-unwind-tables -fno-unwind-tables
+CODER_framed := $(NO_RULES) -fno-omit-frame-pointer
+CODER_bare := $(NO_RULES) -fomit-frame-pointer -ffixed-$(if $(filter x86_64,$(MACHINE)),rbp,x29)
+CODER_both := -fno-omit-frame-pointer
+OBJCOPY := $(CROSS_COMPILE)objcopy
+
+$(addprefix $(BUILD)/workloads/coder_,framed bare both): $(BUILD)/workloads/coder_%: \
+		tests/workloads/coder/main.c tests/workloads/common.h
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) $(CODER_$*) -fPIE -pie -o $@ $<
+
+$(BUILD)/workloads/coder_stripped: $(BUILD)/workloads/coder_both
+	$(OBJCOPY) --only-keep-debug $< $@.debug
+	$(OBJCOPY) --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+$(BUILD)/workloads/coder_packed: $(BUILD)/workloads/coder_stripped
+	xz -c $<.debug >$@.xz
+	$(OBJCOPY) --remove-section=.gnu_debuglink --add-section .gnu_debugdata=$@.xz $< $@
 
 -include $(SANITIZED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(SANITIZED)/%.d)

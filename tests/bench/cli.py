@@ -17,8 +17,9 @@ from .collectors import COLLECTORS, NONE, SENSORS
 
 PACKAGES = ("libbpf1", "linux-perf", "mariadb-server-core", "mariadb-client-core", "sysbench")
 WITH_SYSCALLS = ("bpf+syscalls", "kmod+syscalls")
+WITH_CODE = ("bpf+profile", "kmod+profile", "bpf+stacks", "kmod+stacks")
 GUESTS: dict[str, dict[str, tuple[str, ...]]] = {
-    "6.12": {"redis": (*SENSORS, *WITH_SYSCALLS, "runqlat", "offcputime", "perf"),
+    "6.12": {"redis": (*SENSORS, *WITH_SYSCALLS, *WITH_CODE, "runqlat", "offcputime", "perf"),
              "switches": (*SENSORS, *WITH_SYSCALLS, "runqlat", "offcputime", "perf"),
              "mariadb": SENSORS,
              "memory": SENSORS},

@@ -97,7 +97,8 @@ def _scap(_pid: int) -> Iterator[None]:
 COLLECTORS: dict[str, Collector] = {
     NONE: nullcontext,
     **{name: partial(_snag, ["--backend", name]) for name in SENSORS},
-    **{f"{name}+syscalls": partial(_snag, ["--backend", name, "--syscalls"]) for name in SENSORS},
+    **{f"{name}+{flag}": partial(_snag, ["--backend", name, f"--{flag}"])
+       for name in SENSORS for flag in ("syscalls", "profile", "stacks")},
     "runqlat": lambda pid: _peer("bpf_link", PEERS / "runqlat", "-p", pid),
     "offcputime": lambda pid: _peer("bpf_link", PEERS / "offcputime", "-p", pid),
     "perf": _perf,

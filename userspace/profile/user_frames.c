@@ -114,17 +114,19 @@ static bool has_root(const char *const *frames)
 	return false;
 }
 
-/* The kernel's chain goes on where the copy of the stack ends. */
+/* The kernel's chain goes on where the copy of the stack ends, which may be within a recursion. */
 static void add_chain(struct code_spaces *all, const struct code_space *space,
-		      const uint64_t *chain, uint64_t last_pc, const char ***frames)
+		      const uint64_t *chain, const uint64_t *unwound, const char ***frames)
 {
-	ptrdiff_t at = 0;
+	ptrdiff_t at = 0, repeats = 0;
 	struct frame_rule rule;
 
-	while (at < arrlen(chain) && chain[at] != last_pc)
+	arr_each(pc, unwound)
+		repeats += *pc == arrlast(unwound);
+	for (; repeats && at < arrlen(chain); at++)
+		repeats -= chain[at] == arrlast(unwound);
+	while (unwound && at < arrlen(chain) && add_frame(all, space, chain[at], frames, &rule))
 		at++;
-	while (++at < arrlen(chain) && add_frame(all, space, chain[at], frames, &rule))
-		;
 }
 
 const char **user_frames(struct code_spaces *all, int pid, const struct user_stack *stack)
@@ -133,20 +135,20 @@ const char **user_frames(struct code_spaces *all, int pid, const struct user_sta
 	struct user_registers registers = stack->top;
 	struct frame_rule rule = { 0 };
 	const char **frames = NULL;
-	uint64_t last_pc = 0;
+	AUTO_ARRAY uint64_t *unwound = NULL;
 
 	if (space->next_round <= all->round)
 		look_again(space, all->round);
 	if (!space->is_fresh && !mapping_at(&space->mappings, registers.pc))
 		refresh_mappings(space);
 	while (add_frame(all, space, registers.pc, &frames, &rule)) {
-		last_pc = registers.pc;
+		arrput(unwound, registers.pc);
 		if (!unwind_frame(stack, rule, &registers))
 			break;
 	}
 	if (rule.base == FRAME_OUTERMOST)
 		return frames;
-	add_chain(all, space, stack->chain, last_pc, &frames);
+	add_chain(all, space, stack->chain, unwound, &frames);
 	if (frames && !has_root(frames))
 		arrput(frames, FRAME_CUT_SHORT);
 	return frames;

@@ -3,12 +3,12 @@
  * A small TCP service, its load and its bad neighbours, for live scenarios.
  * Each prints a line when ready: a server, its port.
  *
- *   service NAME serve IDLE_THREADS spin US | lock | disk FILE | call PORT | nap
+ *   service NAME serve IDLE_THREADS spin US | lock [scan] | disk FILE | call PORT | nap | scan
  *   service NAME load PORT CONNECTIONS [THINK_MS]
  *   service NAME hog THREADS
  *   service NAME flood THREADS FILE
  *
- * SIGUSR1 starts or ends the trouble: a lock held long, naps, hogging or flooding.
+ * SIGUSR1 starts or ends the trouble: a lock held long, naps, scans, hogging or flooding.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -49,6 +49,14 @@ static bool mode_is(const char *mode)
 	return !strcmp(arguments[1], mode);
 }
 
+static __attribute__((noinline)) void scan_table(int ms)
+{
+	for (int64_t until_ns = now_ns() + ms * 1000000LL; now_ns() < until_ns;) {
+		for (int row = 0; row < 100000; row++)
+			__asm__ __volatile__("");
+	}
+}
+
 static void handle_request(int resource)
 {
 	work_us(mode_is("spin") ? number(arguments[2]) : REQUEST_US);
@@ -61,6 +69,8 @@ static void handle_request(int resource)
 		exchange(resource);
 	} else if (mode_is("nap") && trouble) {
 		sleep_ms(50);
+	} else if (mode_is("scan") && trouble) {
+		scan_table(80);
 	}
 }
 
@@ -88,7 +98,7 @@ static void *run_compactor(void *unused)
 	for (;;) {
 		await_trouble();
 		pthread_mutex_lock(&table_lock);
-		sleep_ms(80);
+		(arguments[2] ? scan_table : sleep_ms)(80);
 		pthread_mutex_unlock(&table_lock);
 		sleep_ms(20);
 	}
