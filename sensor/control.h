@@ -88,7 +88,9 @@ SENSOR_UNIT int sweep_stack_book(snag_env env, __u32 index)
 	union snag_snapshot *snapshot = env_snapshot(env);
 	struct snag_slot *slot = env_slot(env, index);
 
-	if (!snapshot || !slot || !stacks || sensor_load(stacks->book.seq) == stacks->book.swept)
+	/* A thread that has exited has sent its book itself, and the reader may have forgotten it. */
+	if (!snapshot || !slot || !stacks || sensor_load(slot->life) == SNAG_LIFE_FREE ||
+	    sensor_load(stacks->book.seq) == stacks->book.swept)
 		return 0;
 	if (!book_copy(&stacks->book, &snapshot->stacks, stacks, sizeof(*stacks)) ||
 	    !stack_book_send(env, slot, &snapshot->stacks))

@@ -4,6 +4,7 @@
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 from .scenarios import INTERVAL, Stage
@@ -134,11 +135,21 @@ class WaitStacks(Coded):
                 ((stack, found_ns, found_count),) = self.through(path, function)
                 self.assertRegex(stack, r"^\[cut short\](;descend){3,4};nap;" if function ==
                                  "descend" else rf"^_start;.*;main;wait_in_turn;{function};nap;")
-                self.assertEqual(found_count, int(count))
+                check_time(f"{path.stem}'s count in {function}", found_count, int(count), 0)
                 check_time(f"{path.stem} in {function}", found_ns, int(ns), WAIT_TOLERANCE)
-            check_time("all stacks", value(path, "SELECT sum(wait_ns) FROM wait_stacks"),
-                       value(path, "SELECT sum(wait_ns) FROM waits WHERE pid IN "
-                                   "(SELECT pid FROM wait_stacks)"), WAIT_TOLERANCE)
+
+    def test_waits_that_straddle_intervals_are_booked_once(self):
+        for backend in BACKENDS:
+            path = self.scratch() / "naps.snag"
+            snag("record", "--backend", backend, "--stacks", "-i", "20ms", "-o", path, "--",
+                 sys.executable, "-c", "import time\nfor _ in range(300): time.sleep(0.003)")
+            (count, ns), (expected_count, expected_ns) = (
+                tuples(path, f"SELECT sum(count), sum(wait_ns) FROM {view} WHERE kind = 'timer' "
+                             "AND pid IN (SELECT pid FROM wait_stacks)")[0]
+                for view in ("wait_stacks", "waits"))
+            self.assertGreater(count, 250)
+            self.assertEqual(count, expected_count)
+            self.assertAlmostEqual(ns, expected_ns, delta=expected_ns * TOLERANCE)
 
     def test_thread_that_slept_before_the_recording(self):
         files, _ = self.stacks("coder")

@@ -13,7 +13,7 @@ RATE = 2000
 COMPARED = 10
 POINTS = 1.5
 # One function of the C library has several names.
-ALIASES = re.compile(r"^_*(GI_+)?(libc_)?")
+ALIASES = re.compile(r"^_*(GI_+)?(libc_|vdso_)?")
 
 
 def shares(samples):

@@ -31,6 +31,7 @@ struct waiter {
 	uint32_t pid;
 	struct snag_key open;
 	int64_t since_ns, booked_to_ns; /* of the last long wait */
+	int64_t woken_ns; /* if its last record found it woken and yet to run */
 	bool is_open, has_exited;
 };
 
@@ -127,9 +128,10 @@ static void take_thread(struct wait_stacks *all, const struct snag_thread_record
 	if (record->since_ns == record->born_ns && record->wait.state >= SNAG_STATE_SLEEP &&
 	    record->role == SNAG_ROLE_TARGET && !record->flags)
 		take_sleeper(all, record, jobs);
-	waiter = hmgetp_null(all->waiters, key);
+	waiter = record->woken_ns ? hm_entry(all->waiters, key) : hmgetp_null(all->waiters, key);
 	if (!waiter)
 		return;
+	waiter->woken_ns = (int64_t)record->woken_ns;
 	waiter->is_open &= (int64_t)record->since_ns <= waiter->since_ns;
 	waiter->has_exited = record->flags & SNAG_THREAD_EXITED;
 }
@@ -238,9 +240,11 @@ void wait_stacks_close_interval(struct wait_stacks *all, struct census *census, 
 	if (hmlen(all->stacks) > MAX_STACKS / 2)
 		forget_orphans(all, census);
 	for (ptrdiff_t i = hmlen(all->waiters); i--;) {
-		if (all->waiters[i].is_open)
-			book_until(&all->waiters[i], all->cut_ns, jobs);
-		if (all->waiters[i].has_exited)
+		struct waiter *waiter = &all->waiters[i];
+
+		if (waiter->is_open)
+			book_until(waiter, MIN(waiter->woken_ns ?: INT64_MAX, all->cut_ns), jobs);
+		if (waiter->has_exited)
 			forget_waiter(all, i);
 	}
 	for (ptrdiff_t i = file > all->file ? hmlen(all->stacks) : 0; i--;) {
