@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A synthetic service and its common troubles, for the tests of the decision rules."""
 
+import os
+
 from .support import Case, snag, snag_json
 from .synthetic import Synthetic
 
@@ -48,6 +50,19 @@ class Shop(Case):
         self.made.wait(owner, "timer", None, 990, 2, how="timer")
         for tid in range(100, 106):
             self.made.wait(self.server(tid), "futex", lock, (1, 600), 10, waker=owner, op="lock")
+        return self.made.close()
+
+    def profiled(self, hot="rebuild_index"):
+        """A worker waits for a lock, whose holder begins to run a function."""
+        owner = self.made.thread(100, 110, "compactor", run_ms=(20, 900))
+        self.made.wait(owner, "timer", None, (970, 90), 2, how="timer")
+        self.made.stack(owner, "main;compact;tidy", 20)
+        self.made.stack(owner, b"main;compact;" + os.fsencode(hot), (0, 880))
+        worker = self.server()
+        self.made.wait(worker, "futex", self.futex, (1, 600), 10, waker=owner, op="lock")
+        self.made.stack(worker, "main;serve;parse", 100)
+        self.made.stack(worker, "main;serve;update;lock", (0, 600), "futex")
+        self.made.stack(worker, "main;serve;read", (700, 100), "socket")
         return self.made.close()
 
     def crowded(self):

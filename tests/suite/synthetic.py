@@ -12,7 +12,7 @@ START_WALL_S = 1_700_000_000 // 86400 * 86400 + 14 * 3600 + 120
 TICKS = 20
 SLOW = range(8, 14)
 TALLIES = ("waits", "cpu", "wakes", "calls", "bytes", "exchanges", *[None] * 10, "sizes", "python",
-           "gpu")
+           "gpu", "profile", "events", "wait stacks", "steal", "pause", "vcpu")
 
 
 def words(name):
@@ -97,6 +97,15 @@ class Synthetic:
         for tick, time, number, slow in self.each_tick(ms, count, over_100ms):
             if time:
                 self.sample(tick, series, ns(time), number, (slow, slow, slow, 0))
+
+    def stack(self, thread, frames, ms, kind=None):
+        """Sampled every 10 ms or, with a kind, waited in."""
+        series = self.add("series", None, TALLIES.index("wait stacks" if kind else "profile"),
+                          thread, 0, word("kind", kind) if kind else 0, 0,
+                          self.resource("stack", frames), None, 0)
+        for tick, time in self.each_tick(ms):
+            if time:
+                self.sample(tick, series, ns(time), time // 10)
 
     def stuck(self, thread, kind, resource, since=0, op="none", state="sleep", holder=None):
         """In one wait from that tick to the end."""

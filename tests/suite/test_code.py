@@ -8,6 +8,7 @@ import sys
 import time
 
 from .scenarios import INTERVAL, Stage
+from .shop import Shop
 from .staged import await_state, tuples
 from .support import (BACKENDS, PATIENCE_S, TOLERANCE, WORKLOADS, Case, Disturbed, check_time,
                       measured, needs_guest, needs_sensor, shell, snag, snag_json, value)
@@ -197,3 +198,22 @@ class Findings(Stage):
             self.assertEqual(finding["functions"][0], "scan_table")
             self.assertRegex(text, r"they waited in .*run_worker > \w*pthread_mutex_lock")
             self.assertIn("the holder ran scan_table for", text)
+
+
+class Rules(Shop):
+    def test_lock_finding_has_both_ends(self):
+        path = self.profiled()
+        finding = snag_json("diagnose", path)["findings"][0]
+        self.assertEqual((finding["cause"], finding["functions"]), ("lock", ["rebuild_index"]))
+        self.assertEqual(finding["evidence"][-2:],
+                         ["they waited in main > serve > update > lock",
+                          "the holder ran rebuild_index for 880 ms/s, up from 0"])
+
+    def test_contention_names_only_what_grew(self):
+        server = self.server(queue_ms=(4, 610))
+        hog = self.made.thread(200, 200, "backup", run_ms=(50, 800))
+        self.made.queued(server, self.cpu, hog, (4, 610))
+        self.made.stack(hog, "main;list", 50)
+        self.made.stack(hog, "main;deflate", (0, 750))
+        finding = snag_json("diagnose", self.made.close())["findings"][0]
+        self.assertEqual((finding["cause"], finding["functions"]), ("cpu-contention", ["deflate"]))

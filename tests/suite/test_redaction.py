@@ -33,6 +33,7 @@ class Redaction(Shop):
                 ("cgroup", "/system.slice/zebraunit@1.service"), ("zebrakind1", "zebrakind"),
                 ("futex", "futex /dev/shm/zebrafile+0x10 [00:19:7]"), ("anon", "zebrafile fd 3"),
                 ("site", "io_schedule() in nfs_wait() on /zebradir"), ("site", "zebradir"),
+                ("stack", "[cut short];main;[zebrafile.so];JS:*get /srv/zebradir/a.js:1;read"),
                 ("pipe", "/run/zebrasock", None, "cat 5, backup@zebrause 6 -> zebrahost 7"),
                 ("mount", "/zebradir (a, b) (nfs4, zebranas:/zebradir)", "zebranas:/zebradir"),
                 ("mount", "/mnt (cifs, //zebranas/zebradir)", "//zebranas/zebradir"),

@@ -135,6 +135,28 @@ class Report(Shop):
                 self.assertEqual((len(self.all("script")), self.all("b")), (2, []))
                 self.doCleanups()
 
+    def test_flame_graphs(self):
+        self.open(self.profiled())
+        self.assertEqual(self.texts("#flames h3"), ["On a CPU", "Waiting", "On a CPU, against normal",
+                                                    "Waiting, against normal"])
+        running, _, compared, _ = self.all(".flame")
+        boxes = {box.text: box for box in running.find_elements("css selector", "button")}
+        self.assertAlmostEqual(boxes["rebuild_index"].size["width"] / boxes["all"].size["width"],
+                               0.88, 2)
+        self.assertIn("rebuild_index: 880 ms/s, normally 0", [
+            box.get_attribute("title") for box in compared.find_elements("css selector", "button")])
+        boxes["serve"].click()
+        self.assertEqual(running.text.split(), ["serve", "parse"])
+
+    def test_functions_names_stay_text(self):
+        for name in HOSTILE_NAMES:
+            with self.subTest(name):
+                self.begin()
+                self.open(self.profiled(name))
+                self.assertIn(shown(name).split(";")[0], self.texts("#flames")[0])
+                self.assertEqual((len(self.all("script")), self.all("b")), (2, []))
+                self.doCleanups()
+
     @measured
     def test_ten_thousand_threads(self):
         page = self.open(self.crowded())

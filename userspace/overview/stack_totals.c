@@ -14,7 +14,7 @@ struct stack_total *stack_totals(const struct model *model, bool of_waits, const
 		AUTO_FREE char *name = NULL;
 
 		if (key->type != (of_waits ? SERIES_WAIT_STACK : SERIES_PROFILE) ||
-		    rates[id].amount <= 0)
+		    (rates[id].amount <= 0 && (!usual || usual[id].amount <= 0)))
 			continue;
 		name = xstrdup(model->pools[model->threads[key->thread].pool]);
 		for (char *at = name; (at = strchr(at, FRAME_SEPARATOR));)

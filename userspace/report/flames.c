@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Flame graphs, as trees of { name, ms, usual, frames }. */
+#include <float.h>
 #include <math.h>
 
 #include "data.h"
@@ -7,7 +8,7 @@
 
 /* Narrower than a pixel or two. */
 #define LEAST_SHARE 0.002
-#define MAX_DEPTH 64
+#define MAX_DEPTH 192
 
 struct flame {
 	char *key;
@@ -58,13 +59,14 @@ static void add_graph(json_t *graphs, const struct contrast *contrast, bool of_w
 	AUTO_FREE char *title = format("%s%s", of_waits ? "Waiting" : "On a CPU",
 				       is_compared ? ", against normal" : "");
 	struct flame root = { .key = "all" };
+	json_t *tree;
 
 	hm_each(total, totals)
 		add_stack(&root, total);
-	if (shlen(totals))
-		json_array_append_new(graphs, json_pack("{s:s, s:o}", "title", title, "root",
-							flame_data(&root, LEAST_SHARE * root.amount,
-								   is_compared)));
+	tree = flame_data(&root, fmax(LEAST_SHARE * root.amount, DBL_MIN), is_compared);
+	if (tree)
+		json_array_append_new(graphs,
+				      json_pack("{s:s, s:o}", "title", title, "root", tree));
 	shfree(totals);
 }
 
