@@ -221,4 +221,4 @@ static void close_annex(void *state)
 }
 
 const struct annex_ops profile_annex = { open_annex, precede,	     take,
-					 attend,     close_interval, close_annex };
+					 attend,     close_interval, .close = close_annex };
