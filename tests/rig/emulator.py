@@ -21,10 +21,15 @@ def _unpack(tree: Path) -> None:
     toolchain.run_under(tree, tree / "usr/bin")
 
 
+def tree() -> Path:
+    return cache.entry(f"emulators/{SUITE}", _unpack)
+
+
 def command(arch: Arch) -> list[str]:
-    if arch != HOST:
-        return [tool(arch.qemu)]
-    tree = cache.entry(f"emulators/{SUITE}", _unpack)
-    return [tool("env"), f"QEMU_MODULE_DIR={tree}/usr/lib/x86_64-linux-gnu/qemu",
-            f"{tree}/usr/bin/{arch.qemu}",
-            "-L", f"{tree}/usr/share/qemu", "-L", f"{tree}/usr/share/seabios"]
+    return command_in(tree(), arch) if arch == HOST else [tool(arch.qemu)]
+
+
+def command_in(root: Path, arch: Arch) -> list[str]:
+    return [tool("env"), f"QEMU_MODULE_DIR={root}/usr/lib/x86_64-linux-gnu/qemu",
+            f"{root}/usr/bin/{arch.qemu}",
+            "-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios"]

@@ -11,13 +11,16 @@ DIRECTORIES = ("bin", "dev", "modules", "proc", "root")
 
 
 def write(path: Path, busybox: Path, boot_modules: list[Path]) -> Path:
+    return pack(path, {"bin/busybox": busybox, "init": GUEST_DIR / "init.sh",
+                       **{f"modules/{module.name}": module for module in boot_modules}})
+
+
+def pack(path: Path, files: dict[str, Path]) -> Path:
     program = stat.S_IFREG | 0o755
     members = [(name, stat.S_IFDIR | 0o755, b"") for name in DIRECTORIES]
     members += [
         ("dev/console", stat.S_IFCHR | 0o600, b""),
-        ("bin/busybox", program, busybox.read_bytes()),
-        ("init", program, (GUEST_DIR / "init.sh").read_bytes()),
-        *((f"modules/{module.name}", program, module.read_bytes()) for module in boot_modules),
+        *((name, program, source.read_bytes()) for name, source in files.items()),
         ("TRAILER!!!", 0, b""),
     ]
     path.write_bytes(b"".join(_cpio_member(inode, *member)

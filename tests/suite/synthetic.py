@@ -141,6 +141,28 @@ class Synthetic:
                 self.add("io_rows", tick, thread, disk, word("op", op), 8 * number, number,
                          ns(number * latency), number, 0, 0, 0, 0)
 
+    def hypervisor(self, name="KVM", steal="reported"):
+        self.add("meta", "hypervisor", name)
+        self.add("meta", "steal", steal)
+
+    def steal(self, cpu, ms, wanted_ms):
+        series = self.series("steal", 0, cpu)
+        for tick, time, wanted in self.each_tick(ms, wanted_ms):
+            if time:
+                self.sample(tick, series, ns(time), int(wanted))
+
+    def pause(self, tick, utc, seconds):
+        self.sample(tick + 1, self.series("pause", 0, self.resource("pause", utc)),
+                    seconds * 10**9, 1)
+
+    def vcpu(self, thread, state, name, ms, count=100):
+        known = self.db.execute("SELECT id FROM resources WHERE type = 'vcpu' AND name = ?",
+                                [name]).fetchone()
+        series = self.series("vcpu", thread, known[0] if known else self.resource("vcpu", name),
+                             kind=WORDS["kind"][("guest", "exit", "vmm").index(state)])
+        for tick, time, number in self.each_tick(ms, count):
+            self.sample(tick, series, ns(time), number)
+
     def close(self):
         with contextlib.closing(self.db):
             self.db.commit()

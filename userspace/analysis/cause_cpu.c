@@ -8,6 +8,7 @@
 
 #include "activity.h"
 #include "cause.h"
+#include "model/vms.h"
 #include "purpose.h"
 
 /* Outsiders who take this much also make the service's threads queue behind each other. */
@@ -110,11 +111,11 @@ static bool cpus_were_full(const struct comparison *periods, const struct stall 
 /* Kernel threads mostly work for the service, and holders are lumped when there are many. */
 enum kinship { STRANGER, CLIENT, KERNEL, LUMPED, OWN };
 
-/* For each process. The like-named workers of a forking server are its own. */
+/* For each process. The like-named workers of a forking server are its own; other VMs are not. */
 static enum kinship *kinships(const struct model *model, const struct stall *stall)
 {
 	enum kinship *kin = xcalloc(arrlenu(model->processes), sizeof(*kin));
-	const char *name = process_of(model, stall->threads[0])->name;
+	const struct process *victim = process_of(model, stall->threads[0]);
 
 	hm_each(series, model->series) {
 		if (model->threads[series->key.thread].on_path &&
@@ -123,7 +124,7 @@ static enum kinship *kinships(const struct model *model, const struct stall *sta
 	}
 	arr_each(thread, model->threads) {
 		if (thread->role == SNAG_ROLE_TARGET &&
-		    !strcmp(model->processes[thread->process].name, name))
+		    are_one_service(&model->processes[thread->process], victim))
 			kin[thread->process] = OWN;
 	}
 	arr_each(thread, stall->threads)

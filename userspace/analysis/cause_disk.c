@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Block I/O. The culprits are those who put more on the device than before. */
 #include <math.h>
-#include <string.h>
 
 #include "cause.h"
+#include "model/vms.h"
 #include "store/words.h"
 
 /* Of the device's load. If no one's rose by this much, the device itself got slower. */
@@ -200,10 +200,10 @@ static void weigh_dirtiers(const struct comparison *periods, const uint32_t *io,
 /* The busiest user of a device that has slowed is its victim. */
 static void spare_the_service(const struct model *model, const struct stall *stall, double *weights)
 {
-	const char *name = process_of(model, stall->threads[0])->name;
+	const struct process *victim = process_of(model, stall->threads[0]);
 
 	for_each_thread_id(i, model) {
-		if (model->threads[i].on_path || !strcmp(process_of(model, i)->name, name))
+		if (model->threads[i].on_path || are_one_service(process_of(model, i), victim))
 			weights[i] = 0;
 	}
 }

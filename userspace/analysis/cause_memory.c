@@ -167,6 +167,10 @@ static void memory_conclude(const struct comparison *periods, const struct stall
 			format("raise the memory limit of cgroup %s, or see what in it has grown",
 			       label) :
 			xstrdup("see which process has grown, and how much memory the host has free");
+	if (strcmp(label, BALLOONING) != 0)
+		return;
+	free(finding->advice);
+	finding->advice = xstrdup("ask whoever runs the host to reserve this guest's memory");
 }
 
 const struct cause memory_cause = {

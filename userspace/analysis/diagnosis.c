@@ -10,12 +10,12 @@
 #include "code.h"
 #include "doubts.h"
 #include "explain.h"
+#include "guest.h"
 #include "hangs.h"
 #include "ml/training.h"
 #include "paging.h"
 #include "roles.h"
 #include "standing.h"
-#include "steal.h"
 
 /* Explaining one takes a pass over the whole recording. */
 #define MAX_PERIODS 20
@@ -267,7 +267,7 @@ static void find_all(struct diagnosis *diagnosis, const struct period_choice *ch
 		diagnose_by_responses(diagnosis, choice);
 	if (!has_findings(diagnosis) && !diagnosis->shortfall && !is_training)
 		look_further(diagnosis, choice, model, options);
-	see_through_hypervisor(diagnosis);
+	see_through_hypervisor(diagnosis, choice, kpi);
 	sort_findings(diagnosis->findings);
 	arr_each(finding, diagnosis->findings)
 		name_code(model, &diagnosis->baseline, finding);

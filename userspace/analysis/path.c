@@ -93,6 +93,8 @@ static const char *kind_of(const struct series_key *key)
 		return "call";
 	if (key->type == SERIES_EXCHANGE)
 		return "exchange";
+	if (key->type == SERIES_LATENCY)
+		return "disk";
 	return key->type == SERIES_BURST ? "burst" : "cpu";
 }
 

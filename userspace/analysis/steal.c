@@ -2,58 +2,113 @@
 #include "steal.h"
 
 #include <math.h>
-#include <string.h>
+#include <sys/param.h>
 
-#include "base/text.h"
-#include "model/vms.h"
-#include "path.h"
-#include "periods.h"
+#include "base/units.h"
+#include "boundary.h"
+#include "theft.h"
 
-/* Of one vCPU's time. Less than this is what any shared host takes. */
-#define MATERIAL_STEAL 0.15
-#define LEAST_CPU_SHARE 0.1
+/* Where a KPI has shown the slowdown, 20% less of the CPUs will do. */
+#define INDICATED_SLOWDOWN 1.25
+/* As for any standing bottleneck: of the path's busy time, and in thread-seconds a second. */
+#define STANDING_SHARE 0.4
+#define STANDING_DELAY 0.2
+/* Steal is counted in hundredths of a second, so its share of less work than this is noise. */
+#define LEAST_WANTED 0.01
+/* Beside another finding, less is not worth a line. */
+#define NOTABLE_SHARE 0.1
+#define LEAST_CPU 0.25 /* of the worst vCPU's part in the delay */
 #define MAX_PERIODS 20
 
-/* The steal of the CPUs on which the threads on the path ran. An array. */
-static uint32_t *steal_on_path(const struct model *model)
+struct search {
+	struct diagnosis *diagnosis;
+	const struct model *model;
+	bool has_kpi;
+	struct theft *thefts, *usual_thefts; /* the last are of the baseline's recording */
+	struct baseline baseline;
+	bool *normal; /* the baseline's ticks */
+};
+
+static struct theft theft_in(const struct search *search, struct tick_range window)
 {
-	AUTO_FREE struct rate *rates = rates_over(model, NULL);
-	AUTO_FREE double *turns = per_resource(model, double);
-	uint32_t *series = NULL;
-	double most = 0;
+	AUTO_FREE bool *ticks = flag_ticks(search->model, window);
 
-	for_each_series(id, model) {
-		const struct series_key *key = key_of(model, id);
-
-		if (key->type == SERIES_CPU && model->threads[key->thread].on_path)
-			most = fmax(most, turns[key->resource] += rates[id].count);
-	}
-	arr_each(id, model->threads->series) {
-		const struct series_key *key = key_of(model, *id);
-
-		if (key->type == SERIES_STEAL && !model->resources[key->resource].host &&
-		    turns[key->resource] >= LEAST_CPU_SHARE * most)
-			arrput(series, *id);
-	}
-	return series;
+	return mean_theft(search->model, search->thefts, ticks);
 }
 
-/* For each tick, the stolen time in which a thread on the path can have wanted a CPU. */
-static double *delays_by_tick(const struct model *model, const uint32_t *steal)
+static struct theft usual_theft(const struct search *search)
 {
-	AUTO_FREE bool *stolen = flag_series(model, steal), *wanting = per_series(model, bool);
-	AUTO_FREE struct rate *taken = rates_by_tick(model, stolen), *wanted = NULL;
-	double *delays = NULL;
+	return mean_theft(search->baseline.model, search->usual_thefts, search->normal);
+}
 
-	for_each_series(id, model)
-		wanting[id] = key_of(model, id)->type <= SERIES_RUNQUEUE &&
-			      model->threads[key_of(model, id)->thread].on_path;
-	wanted = rates_by_tick(model, wanting);
-	for (size_t i = 0; i < arrlenu(model->ticks); i++)
-		arrput(delays, taken[i].amount < MATERIAL_STEAL * (double)arrlen(steal) / 2 ?
-				       0 :
-				       fmin(taken[i].amount, wanted[i].amount));
-	return delays;
+/* A typical tick among the normal ones, or with a low `quantile` a calm one. */
+static struct theft typical_theft(const struct search *search, double quantile)
+{
+	AUTO_ARRAY double *shares = NULL, *stalls = NULL;
+
+	for (size_t i = 0; i < arrlenu(search->baseline.model->ticks); i++) {
+		if (!search->normal[i] || search->usual_thefts[i].wanted < LEAST_WANTED)
+			continue;
+		arrput(shares, search->usual_thefts[i].share);
+		arrput(stalls, search->usual_thefts[i].other_stalls);
+	}
+	if (!shares)
+		return (struct theft){ 0 };
+	return (struct theft){ quantile_of(shares, quantile),
+			       .other_stalls = quantile_of(stalls, quantile) };
+}
+
+/* The test of any slow tick, with what was stolen beyond the usual as its stall. */
+static bool is_slow(const struct search *search, const struct theft *now, const struct theft *usual)
+{
+	double added = now->wanted * (now->share - usual->share) / (1 - usual->share);
+	double slowdown = search->has_kpi ? INDICATED_SLOWDOWN : material_slowdown(1);
+
+	return added >= MATERIAL_DELAY &&
+	       added >= (slowdown - 1) * (now->wanted - added + usual->other_stalls);
+}
+
+static struct tick_range *slow_periods(const struct search *search, double quantile)
+{
+	struct tick_range examined = search->diagnosis->examined;
+	struct theft usual = typical_theft(search, quantile);
+	AUTO_FREE bool *slow = per_tick(search->model, bool);
+
+	for (uint32_t i = examined.first; i < examined.end; i++)
+		slow[i] = is_slow(search, &search->thefts[i], &usual);
+	return runs_of(search->model, slow, MIN_SLOW_TICKS);
+}
+
+/* Gives how many ticks are normal. */
+static size_t flag_normal(struct search *search, const struct period_choice *choice,
+			  const struct tick_range *slow)
+{
+	size_t ticks = arrlenu(search->baseline.model->ticks), count = 0;
+
+	for (size_t i = 0; i < ticks; i++) {
+		search->normal[i] = !choice->baseline ||
+				    (i >= choice->baseline->first && i < choice->baseline->end);
+		arr_each(period, slow)
+			search->normal[i] &= choice->other || choice->baseline ||
+					     i < period->first || i >= period->end;
+		count += search->normal[i];
+	}
+	return count;
+}
+
+/* A first guess from the calmest ticks, and then from the median of those that it leaves. */
+static struct tick_range *find_changes(struct search *search, const struct period_choice *choice)
+{
+	AUTO_ARRAY struct tick_range *guess = NULL;
+	struct tick_range *periods;
+
+	flag_normal(search, choice, NULL);
+	guess = slow_periods(search, CALM_QUANTILE);
+	flag_normal(search, choice, guess);
+	periods = slow_periods(search, 0.5);
+	if (flag_normal(search, choice, periods) < MIN_BASELINE_TICKS)
+		arrfree(periods);
+	return periods;
 }
 
 static uint32_t busiest_on_path(const struct comparison *periods)
@@ -72,235 +127,252 @@ static uint32_t busiest_on_path(const struct comparison *periods)
 	return best;
 }
 
-static struct hop steal_hop(const struct comparison *periods, const uint32_t *steal)
-{
-	struct hop hop = { .thread = busiest_on_path(periods),
-			   .threads = 1,
-			   .kind = "steal",
-			   .verb = "lost to the hypervisor the use of" };
-
-	hop.who = thread_label(periods->model, hop.thread, true);
-	arr_each(id, steal) {
-		if (periods->during[*id].amount < LEAST_CPU_SHARE *
-							  rate_of(periods->during, steal).amount /
-							  (double)arrlen(steal))
-			continue;
-		append(&hop.resource, "%s%s", hop.resource ? ", v" : "v",
-		       periods->model->resources[key_of(periods->model, *id)->resource].label);
-		arrput(hop.series, *id);
-	}
-	hop.before = rate_of(periods->before, hop.series);
-	hop.during = rate_of(periods->during, hop.series);
-	return hop;
-}
-
-/* Adds the rest of the path, if the VM's largest stall of that cause leads to someone. */
-static void follow_into_host(const struct comparison *periods, const struct cause *cause,
-			     struct finding *finding)
+/* An array of the series of those that matter. */
+static uint32_t *robbed_cpus(const struct comparison *periods)
 {
 	const struct model *model = periods->model;
-	AUTO_FREE bool *threads = threads_of_vm(model, model->hosts->vm, cause == &cpu_cause);
-	AUTO_FREE bool *series = per_series(model, bool);
-	struct comparison unloaded = *periods;
-	struct finding rest = { 0 };
-	struct stall *stalls;
+	AUTO_FREE double *weights = cpu_weights(model), *parts = per_series(model, double);
+	uint32_t *series = NULL;
+	double most = 0;
 
 	for_each_series(id, model) {
 		const struct series_key *key = key_of(model, id);
 
-		series[id] = threads[key->thread] &&
-			     (cause == &cpu_cause ?
-				      key->type == SERIES_RUNQUEUE :
-				      key->type == SERIES_WAIT && key->state == SNAG_STATE_IOWAIT);
+		if (key->type == SERIES_STEAL && !model->resources[key->resource].host)
+			parts[id] = weights[key->resource] * periods->during[id].amount;
+		most = fmax(most, parts[id]);
 	}
-	unloaded.load = 1;
-	stalls = gather_stalls(&unloaded, series);
-	if (stalls && stalls->cause == cause)
-		follow_stall(&unloaded, stalls, &rest);
-	stalls_free(stalls);
-	if (rest.cause && (rest.culprits || cause == &cpu_cause)) {
-		for (; arrlen(rest.path); arrdel(rest.path, 0))
-			arrput(finding->path, rest.path[0]);
-		for (; arrlen(rest.evidence); arrdel(rest.evidence, 0))
-			arrput(finding->evidence, rest.evidence[0]);
-		arrsetlen(finding->culprits, 0);
-		arr_each(culprit, rest.culprits)
-			arrput(finding->culprits, *culprit);
-		append(&finding->summary, "; on the host, %s", rest.summary);
-		free(finding->advice);
-		finding->advice = format("on the host, %s", rest.advice);
+	for_each_series(id, model) {
+		if (parts[id] > LEAST_CPU * most)
+			arrput(series, id);
 	}
-	finding_free(&rest);
+	return series;
 }
 
-static struct shift shift_of(const double *delays, const bool *normal, struct tick_range window)
+static struct hop steal_hop(const struct comparison *periods, double before, double during)
+{
+	const struct model *model = periods->model;
+	struct hop hop = { .thread = busiest_on_path(periods),
+			   .threads = 1,
+			   .series = robbed_cpus(periods),
+			   .kind = "steal",
+			   .verb = "lost to the hypervisor the use of",
+			   .before.amount = before,
+			   .during.amount = during };
+
+	hop.who = thread_label(model, hop.thread, true);
+	arr_each(id, hop.series)
+		append(&hop.resource, "%sv%s", hop.resource ? ", " : "",
+		       model->resources[key_of(model, *id)->resource].label);
+	hop.resource = hop.resource ?: xstrdup("a vCPU");
+	return hop;
+}
+
+static struct shift shift_of(const struct search *search, struct tick_range window)
 {
 	AUTO_ARRAY double *before = NULL, *during = NULL;
 
-	for (uint32_t i = 0; i < arrlenu(delays); i++) {
-		if (normal[i] || (i >= window.first && i < window.end))
-			arrput(*(normal[i] ? &before : &during), delays[i]);
+	for (size_t i = 0; i < arrlenu(search->baseline.model->ticks); i++) {
+		if (search->normal[i])
+			arrput(before, search->usual_thefts[i].stolen);
 	}
+	for (uint32_t i = window.first; i < window.end; i++)
+		arrput(during, search->thefts[i].stolen);
 	return test_shift(before, during);
 }
 
-static struct finding steal_finding(const struct model *model, const struct baseline *baseline,
-				    const uint32_t *steal, struct tick_range window)
+static double real_work(struct theft theft)
 {
-	struct comparison periods = compare_periods(model, baseline, window);
-	struct finding finding = { "cpu-steal",
-				   "CPU time stolen by the hypervisor",
-				   baseline ? PATTERN_CHANGE : PATTERN_STANDING,
-				   window,
-				   .share = 1,
-				   .is_imposed = true };
-	struct hop hop = steal_hop(&periods, steal);
+	return theft.run * (1 - theft.share);
+}
 
-	arrput(finding.path, hop);
-	arr_each(id, hop.series)
-		arrput(finding.series, *id);
-	finding.resource = xstrdup(hop.resource);
-	finding.rank = (hop.during.amount - hop.before.amount) * length_s(model, window);
-	finding.summary =
+static void word(const struct model *model, struct theft theft, struct finding *finding)
+{
+	finding->cause = "cpu-steal";
+	finding->title = "CPU time stolen by the hypervisor";
+	finding->resource = xstrdup(finding->path->resource);
+	finding->summary =
 		format("the hypervisor (%s) ran something else in place of %s, which %s needed",
-		       model->hosts->hypervisor, hop.resource, hop.who);
+		       model->hosts->hypervisor, finding->resource, finding->path->who);
 	finding_add_evidence(
-		&finding,
-		"its threads' run time includes what was stolen, and is no sign of more work");
-	finding.advice = xstrdup(
+		finding,
+		"the hypervisor (%s) took %.0f%% of the CPU time that was wanted, so a "
+		"run time of %.0f ms/s was %.0f ms/s of work",
+		model->hosts->hypervisor, 100 * theft.share, 1e3 * theft.run,
+		1e3 * real_work(theft));
+	finding->advice = xstrdup(
 		"ask whoever runs the host; with its 'snag record --kvm', snag names the culprit");
-	if (model->hosts->vm)
-		follow_into_host(&periods, &cpu_cause, &finding);
+}
+
+static void date(const struct model *model, struct finding *finding)
+{
+	AUTO_FREE char *from = utc_label(wall_time_s(model, finding->window.first, false));
+	AUTO_FREE char *to = utc_label(wall_time_s(model, finding->window.end - 1, true));
+
+	finding_add_evidence(finding, "that was from %s to %s", from, to);
+}
+
+static struct finding steal_finding(const struct search *search, struct tick_range window,
+				    enum pattern pattern)
+{
+	bool is_change = pattern == PATTERN_CHANGE;
+	struct comparison periods =
+		compare_periods(search->model, is_change ? &search->baseline : NULL, window);
+	struct theft theft = theft_in(search, window);
+	double usual = is_change ? usual_theft(search).stolen : 0;
+	struct finding finding = { .pattern = pattern, window, .share = 1, .is_imposed = true };
+
+	arrput(finding.path, steal_hop(&periods, usual, theft.stolen));
+	arr_each(id, finding.path->series)
+		arrput(finding.series, *id);
+	finding.rank = fmax(theft.stolen - usual, MATERIAL_DELAY) * length_s(search->model, window);
+	if (is_change)
+		finding.shift = shift_of(search, window);
+	word(search->model, theft, &finding);
+	date(search->model, &finding);
+	follow_steal_into_host(&periods, &finding);
 	comparison_free(&periods);
 	return finding;
 }
 
-/* What the guest made of that time is an echo. The rest is outranked. */
-static void give_way(struct finding **findings, struct finding *steal)
+static bool lies_mostly_in(struct tick_range part, struct tick_range whole)
 {
-	for (ptrdiff_t i = arrlen(*findings); i--;) {
+	return 2 * ((int64_t)MIN(part.end, whole.end) - MAX(part.first, whole.first)) >=
+	       part.end - part.first;
+}
+
+/* Whether it is about the path's own use of the CPUs, or about nothing that a thread saw. */
+static bool blames_own_work(const struct finding *finding)
+{
+	const char *kind = finding->path ? arrlast(finding->path).kind : "cpu";
+
+	return !finding->is_imposed && (!strcmp(kind, "cpu") || !strcmp(kind, "burst"));
+}
+
+/* What the guest made of stolen time, unless its threads did more work without that. */
+static bool is_echo(const struct search *search, const struct finding *other,
+		    const struct finding *steal)
+{
+	bool worked_more =
+		other->cause && other->pattern == PATTERN_CHANGE &&
+		real_work(theft_in(search, other->window)) >=
+			material_slowdown(1) * real_work(usual_theft(search)) + MATERIAL_DELAY;
+
+	return blames_own_work(other) && !worked_more &&
+	       lies_mostly_in(other->window, steal->window);
+}
+
+/* Gives whether there was any. */
+static bool replace_echoes(const struct search *search, struct finding **findings,
+			   struct finding *steal)
+{
+	ptrdiff_t count = arrlen(*findings);
+
+	for (ptrdiff_t i = count; i--;) {
 		struct finding *other = &(*findings)[i];
 
-		if (other->window.first >= steal->window.end ||
-		    steal->window.first >= other->window.end)
+		if (!is_echo(search, other, steal))
 			continue;
-		if (other->cause && (!starts_with(other->cause, "cpu-") || other->is_imposed)) {
-			other->share = other->rank / (other->rank + steal->rank);
-			steal->share = fmin(steal->share, 1 - other->share);
-			continue;
-		}
+		if (other->indication.name)
+			steal->indication = other->indication;
+		if (search->has_kpi)
+			steal->rank = other->rank;
 		finding_free(other);
 		arrdel(*findings, i);
 	}
+	if (!arrlen(*findings))
+		arrfree(*findings);
+	return arrlen(*findings) < count;
 }
 
-static void find_steal(struct diagnosis *diagnosis)
+static void share_delay(struct finding *findings, struct finding *steal)
 {
-	const struct model *model = diagnosis->model;
-	AUTO_ARRAY uint32_t *steal = steal_on_path(model);
-	AUTO_ARRAY double *delays = steal ? delays_by_tick(model, steal) : NULL;
-	AUTO_FREE bool *slow = per_tick(model, bool), *normal = per_tick(model, bool);
-	AUTO_ARRAY struct tick_range *periods = NULL;
-	struct baseline baseline = { model, normal };
-	size_t normal_count = 0;
+	double rest = 0;
 
-	for (uint32_t i = 0; i < arrlenu(delays); i++) {
-		slow[i] = delays[i] >= MATERIAL_STEAL && i >= diagnosis->examined.first &&
-			  i < diagnosis->examined.end;
-		normal[i] = delays[i] < MATERIAL_STEAL;
-	}
-	periods = runs_of(model, slow, MIN_SLOW_TICKS);
-	arr_each(period, periods)
-		memset(normal + period->first, false, period->end - period->first);
-	for (uint32_t i = 0; i < arrlenu(delays); i++)
-		normal_count += normal[i];
-	for (ptrdiff_t i = 0; i < arrlen(periods) && i < MAX_PERIODS; i++) {
-		bool has_baseline = normal_count >= MIN_BASELINE_TICKS;
-		struct finding finding =
-			steal_finding(model, has_baseline ? &baseline : NULL, steal, periods[i]);
-
-		if (has_baseline)
-			finding.shift = shift_of(delays, normal, periods[i]);
-		give_way(&diagnosis->findings, &finding);
-		give_way(&diagnosis->unexplained, &finding);
-		arrput(diagnosis->findings, finding);
-	}
-}
-
-static void find_pauses(struct diagnosis *diagnosis)
-{
-	const struct model *model = diagnosis->model;
-
-	hm_each(series, model->series) {
-		if (series->key.type != SERIES_PAUSE || model->resources[series->key.resource].host)
-			continue;
-		for_each_sample(walk, &series->samples) {
-			struct finding pause = { "cpu-steal",
-						 "a pause of the whole guest",
-						 PATTERN_CHANGE,
-						 { walk.sample.tick, walk.sample.tick + 1 },
-						 1,
-						 walk.sample.amount,
-						 .is_imposed = true };
-
-			if (walk.sample.tick < diagnosis->examined.first ||
-			    walk.sample.tick >= diagnosis->examined.end)
-				continue;
-			pause.resource = xstrdup("every vCPU");
-			pause.summary = format(
-				"the guest was paused for about %.0f s, from %s by the host's clock",
-				walk.sample.amount, model->resources[series->key.resource].label);
-			finding_add_evidence(&pause, "%s", pause.summary);
-			pause.advice = xstrdup(
-				"ask whoever runs the host about a snapshot, backup or migration then");
-			arrput(diagnosis->findings, pause);
-		}
-	}
-}
-
-static void follow_disks(struct diagnosis *diagnosis)
-{
-	arr_each(finding, diagnosis->findings) {
-		struct comparison periods;
-
-		if (strcmp(finding->cause, "disk") != 0 || finding->is_imposed ||
-		    diagnosis->baseline.model != diagnosis->model)
-			continue;
-		periods = compare_periods(diagnosis->model, &diagnosis->baseline, finding->window);
-		follow_into_host(&periods, &disk_cause, finding);
-		comparison_free(&periods);
-	}
-}
-
-static void add_caveats(struct diagnosis *diagnosis)
-{
-	const struct model *model = diagnosis->model;
-	bool concerns_cpu = arrlen(diagnosis->unexplained);
-
-	arr_each(finding, diagnosis->findings)
-		concerns_cpu |= starts_with(finding->cause, "cpu-") && finding->path;
-	if (concerns_cpu && !model->hosts->knows_steal)
-		arrput(diagnosis->caveats,
-		       format("the hypervisor (%s) reports no steal time, so that is unknown: time in which it "
-			      "ran something else looks like this guest's own",
-			      model->hosts->hypervisor));
-	arr_each(resource, model->resources) {
-		if (!resource->host && !strcmp(resource->label, "ballooning"))
-			arrput(diagnosis->caveats,
-			       xstrdup("the hypervisor took memory from this guest by ballooning; "
-				       "the view memory_pressure has when and how many pages"));
-	}
-}
-
-void see_through_hypervisor(struct diagnosis *diagnosis)
-{
-	if (!diagnosis->model->hosts->hypervisor)
+	arr_each(other, findings)
+		rest += lies_mostly_in(other->window, steal->window) ? other->rank : 0;
+	if (rest <= 0)
 		return;
-	find_steal(diagnosis);
-	find_pauses(diagnosis);
-	if (diagnosis->model->hosts->vm)
-		follow_disks(diagnosis);
-	if (!arrlen(diagnosis->unexplained))
-		arrfree(diagnosis->unexplained);
-	add_caveats(diagnosis);
+	steal->share = steal->rank / (steal->rank + rest);
+	arr_each(other, findings) {
+		if (lies_mostly_in(other->window, steal->window))
+			other->share = other->rank / (steal->rank + rest);
+	}
+}
+
+static void add_steal(const struct search *search, struct tick_range window, enum pattern pattern)
+{
+	struct diagnosis *diagnosis = search->diagnosis;
+	struct finding steal = steal_finding(search, window, pattern);
+	bool was_noticed = replace_echoes(search, &diagnosis->findings, &steal);
+
+	was_noticed |= replace_echoes(search, &diagnosis->unexplained, &steal);
+	if (search->has_kpi && !was_noticed) {
+		finding_free(&steal);
+		return;
+	}
+	share_delay(diagnosis->findings, &steal);
+	arrput(diagnosis->findings, steal);
+}
+
+static bool is_standing(const struct search *search)
+{
+	struct tick_range examined = search->diagnosis->examined;
+	struct theft theft = theft_in(search, examined);
+
+	return examined.end - examined.first >= MIN_SLOW_TICKS + MIN_BASELINE_TICKS &&
+	       theft.stolen >=
+		       fmax(STANDING_DELAY, STANDING_SHARE * (theft.wanted + theft.other_stalls));
+}
+
+static void mention_steal(const struct search *search, struct finding *findings)
+{
+	arr_each(finding, findings) {
+		struct theft theft = theft_in(search, finding->window);
+
+		if (theft.share >= NOTABLE_SHARE && theft.stolen >= MATERIAL_DELAY)
+			finding_add_evidence(
+				finding,
+				"meanwhile the hypervisor took %.0f%% of the CPU time that was wanted, "
+				"which run times include",
+				100 * theft.share);
+	}
+}
+
+static void add_all(struct search *search, const struct period_choice *choice)
+{
+	AUTO_ARRAY struct tick_range *periods = find_changes(search, choice);
+
+	mention_steal(search, search->diagnosis->findings);
+	mention_steal(search, search->diagnosis->unexplained);
+	if (arrlen(periods) > MAX_PERIODS) {
+		arrput(search->diagnosis->caveats,
+		       format("only %d of %td periods of steal were looked into; --window picks another",
+			      MAX_PERIODS, arrlen(periods)));
+		sort_periods(search->model, periods);
+	}
+	for (ptrdiff_t i = 0; i < arrlen(periods) && i < MAX_PERIODS; i++)
+		add_steal(search, periods[i], PATTERN_CHANGE);
+	if (!periods && !choice->other && !choice->baseline && is_standing(search))
+		add_steal(search, search->diagnosis->examined, PATTERN_STANDING);
+}
+
+void find_steal(struct diagnosis *diagnosis, const struct period_choice *choice, bool has_kpi)
+{
+	const struct model *model = diagnosis->model, *usual = choice->other ?: model;
+	AUTO_FREE struct theft *thefts = NULL, *others = NULL;
+	AUTO_FREE bool *normal = per_tick(usual, bool);
+
+	if (!model->hosts->knows_steal || !usual->ticks)
+		return;
+	thefts = thefts_by_tick(model);
+	others = choice->other ? thefts_by_tick(usual) : NULL;
+	add_all(&(struct search){ diagnosis,
+				  model,
+				  has_kpi,
+				  thefts,
+				  others ?: thefts,
+				  { usual, normal },
+				  normal },
+		choice);
 }

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the hypervisor did to a guest. Stolen time looks like running to a thread, so it gets
- * findings of its own, which replace those that took it for work.
+ * Stolen time looks like running to a thread. So it gets findings of its own, which replace those
+ * that took it for work.
  */
 #ifndef SNAG_ANALYSIS_STEAL_H
 #define SNAG_ANALYSIS_STEAL_H
 
 #include "diagnosis.h"
+#include "periods.h"
 
-/* Once the other findings are made. With the host's recording, paths go on into that. */
-void see_through_hypervisor(struct diagnosis *diagnosis);
+/* With a KPI, only where that showed a slowdown. */
+void find_steal(struct diagnosis *diagnosis, const struct period_choice *choice, bool has_kpi);
 
 #endif

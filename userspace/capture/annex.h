@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Something that is recorded only on request, beside the threads' times. A row in annexes.c. */
+/* Something that is recorded, mostly on request, beside the threads' times. A row in annexes.c. */
 #ifndef SNAG_CAPTURE_ANNEX_H
 #define SNAG_CAPTURE_ANNEX_H
 
@@ -28,6 +28,8 @@ struct annex_ops {
 	void (*attend)(void *annex);
 	void (*close_interval)(void *annex, bool last);
 	void (*close)(void *annex);
+	/* Just before the recorder sleeps for a moment, and just after. */
+	void (*nap)(void *annex, bool is_over);
 };
 
 extern const struct annex_ops function_annex, gpu_annex, profile_annex, kvm_annex, guest_annex;

@@ -46,6 +46,11 @@ void annexes_attend(struct annexes *annexes)
 	TELL_EACH(annexes, attend)
 }
 
+void annexes_nap(struct annexes *annexes, bool is_over)
+{
+	TELL_EACH(annexes, nap, is_over)
+}
+
 void annexes_close_interval(struct annexes *annexes, bool last)
 {
 	if (!annexes->has_begun)

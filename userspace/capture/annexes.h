@@ -17,6 +17,7 @@ void annexes_precede(struct annexes *annexes, int command_pid);
 void annexes_take(struct annexes *annexes, const void *record, size_t size);
 void annexes_attend(struct annexes *annexes);
 /* Just before the ledger does. */
+void annexes_nap(struct annexes *annexes, bool is_over);
 void annexes_close_interval(struct annexes *annexes, bool last);
 void annexes_move(struct annexes *annexes, struct writer *writer);
 void annexes_close(struct annexes *annexes);

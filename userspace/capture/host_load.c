@@ -24,7 +24,7 @@ static const struct {
 	[VM_RECLAIM] = { "allocstall", "direct reclaim" },
 	[VM_COMPACTION] = { "compact_stall ", "compaction" },
 	[VM_SWAP_IN] = { "pswpin ", "swapping" },
-	[VM_BALLOON] = { "balloon_inflate ", "ballooning" },
+	[VM_BALLOON] = { "balloon_inflate ", BALLOONING },
 	[VM_DIRTIED] = { "nr_dirtied ", NULL },
 };
 

@@ -187,8 +187,11 @@ static bool pause_until(struct recorder *recorder, int64_t until_ns)
 	int64_t due_ns = backend->ops->sample ? backend->ops->sample(backend) : until_ns;
 	int64_t ns = MIN(MAX(MIN(due_ns, until_ns) - monotonic_ns(), 0), POLL_NS);
 	struct timespec timeout = { .tv_nsec = ns };
-	int signal = sigtimedwait(&recorder->signals, NULL, &timeout);
+	int signal;
 
+	annexes_nap(&recorder->annexes, false);
+	signal = sigtimedwait(&recorder->signals, NULL, &timeout);
+	annexes_nap(&recorder->annexes, true);
 	return signal > 0 && signal != SIGCHLD;
 }
 

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "join.h"
 #include "rows.h"
+#include "vms.h"
 
 /* The clocks of two recorders are read at slightly different moments. */
 #define OVERLAP_SLACK_S 0.1
@@ -181,6 +182,7 @@ static int load_host(struct model *model, struct source *first, const struct sou
 	model->hosts->ticks = all_ticks(model);
 	for (ptrdiff_t i = arrlen(model->ticks); isfinite(span.from_s) && i--;)
 		model->ticks[i].start_s -= model->ticks->start_s;
+	mark_vms(model);
 	hmfree(loader.last_spells);
 	shfree(loader.known);
 	hmfree(loader.processes);

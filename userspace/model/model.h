@@ -32,6 +32,7 @@ struct host {
 	const char *hypervisor; /* or NULL */
 	bool knows_steal;
 	uint32_t vm; /* the process that it is, in its hypervisor's recording; or 0 */
+	bool vm_is_guessed;
 	double clock_ahead_s; /* of the first host's */
 };
 
@@ -43,6 +44,7 @@ struct process {
 	int64_t started_wall_ns; /* 0 if none of the rest is known */
 	int64_t uid, network;
 	int parent_pid, inner_pid;
+	bool is_vm;
 	const char *user, *parent_name, *cgroup, *unit, *container;
 	uint32_t *services; /* the servers' sockets that it waits on */
 	uint32_t *cgroups; /* those that it is in or below */
@@ -118,7 +120,7 @@ enum series_type {
 	SERIES_GPU, /* in billions; the kind is an enum gpu_field, and a thread stands for its process */
 	SERIES_PROFILE, /* sampled run time in a stack */
 	SERIES_WAIT_STACK,
-	SERIES_STEAL, /* of a CPU, and no thread */
+	SERIES_STEAL, /* of a CPU, and no thread; the count is the milliseconds that it wanted */
 	SERIES_PAUSE, /* of the whole guest; the resource says when */
 	SERIES_VCPU, /* its thread is one */
 	NR_SERIES_TYPES,

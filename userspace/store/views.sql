@@ -195,11 +195,11 @@ FROM _stacks WHERE tally = 21;
 
 -- Where the hypervisor does not tell, each interval has one row of NULLs.
 CREATE VIEW steal AS
-SELECT t, span_s, r.name AS cpu, amount AS steal_ns
+SELECT t, span_s, r.name AS cpu, amount AS steal_ns, count * 1000000 AS wanted_ns
 FROM _samples s CROSS JOIN _intervals i ON i.id = s.tick CROSS JOIN resources r ON r.id = s.resource
 WHERE tally = 22
 UNION ALL
-SELECT t, span_s, NULL, NULL FROM _intervals
+SELECT t, span_s, NULL, NULL, NULL FROM _intervals
 WHERE EXISTS (SELECT 1 FROM meta WHERE key = 'steal' AND value = 'unknown');
 
 CREATE VIEW pauses AS

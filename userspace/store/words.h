@@ -32,6 +32,9 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_SYSCALL "syscall"
 #define RESOURCE_VCPU "vcpu" /* a state of one, or a reason for an exit */
 
+/* The name of the memory pressure that is a hypervisor's doing. */
+#define BALLOONING "ballooning"
+
 /* A probed function's resource has its layer as its type. At most 8. */
 enum layer { LAYER_USER, LAYER_CUDA, LAYER_NCCL, LAYER_GLOO, LAYER_TORCH, LAYER_PYTHON, NR_LAYERS };
 extern const char *const layer_names[NR_LAYERS];
@@ -50,7 +53,7 @@ enum {
 	TALLY_PROFILE, /* time and samples; `how` is an enum sample_mode */
 	TALLY_PROFILE_EVENTS, /* of a hardware counter */
 	TALLY_WAIT_STACKS,
-	TALLY_STEAL,
+	TALLY_STEAL, /* time, and the milliseconds for which the vCPU wanted to run */
 	TALLY_PAUSE,
 	TALLY_VCPU, /* time, and exits; `kind` is an enum vcpu_state */
 };

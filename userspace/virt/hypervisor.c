@@ -11,9 +11,8 @@
 
 #define IS_GUEST (1U << 31)
 #define HYPERVISOR_LEAF 0x40000000
-/* KVM moves to here when it also poses as Hyper-V. */
+/* KVM and Xen move to here when they also pose as Hyper-V. */
 #define SECOND_LEAF 0x40000100
-#define KVM_STEAL_TIME (1U << 5)
 
 static const char *const signatures[][2] = {
 	{ "KVMKVMKVM", "KVM" },		  { "VMwareVMware", "VMware" },
@@ -22,46 +21,43 @@ static const char *const signatures[][2] = {
 	{ "bhyve bhyve ", "bhyve" },
 };
 
-static struct hypervisor at_leaf(unsigned int leaf)
+static const char *at_leaf(unsigned int leaf)
 {
-	struct hypervisor found = { 0 };
-	unsigned int features, words[3];
+	unsigned int unused, words[3];
 
-	__cpuid(leaf, features, words[0], words[1], words[2]);
+	__cpuid(leaf, unused, words[0], words[1], words[2]);
 	for (size_t i = 0; i < ARRAY_SIZE(signatures); i++) {
 		if (!strncmp((const char *)words, signatures[i][0], sizeof(words)))
-			found.name = signatures[i][1];
+			return signatures[i][1];
 	}
-	__cpuid(leaf + 1, features, words[0], words[1], words[2]);
-	found.offers_steal = found.name == signatures[0][1] && (features & KVM_STEAL_TIME);
-	return found;
+	return NULL;
 }
 
-struct hypervisor find_hypervisor(void)
+static const char *ask_machine(void)
 {
-	unsigned int unused, flags;
-	struct hypervisor found;
+	unsigned int words[4];
 
-	__cpuid(1, unused, unused, flags, unused);
-	if (!(flags & IS_GUEST))
-		return (struct hypervisor){ 0 };
-	found = at_leaf(SECOND_LEAF);
-	found = found.name ? found : at_leaf(HYPERVISOR_LEAF);
-	found.name = found.name ?: "unknown";
-	return found;
+	__cpuid(1, words[0], words[1], words[2], words[3]);
+	if (!(words[2] & IS_GUEST))
+		return NULL;
+	return at_leaf(SECOND_LEAF) ?: at_leaf(HYPERVISOR_LEAF) ?: UNKNOWN_HYPERVISOR;
 }
 
 #else
 
-struct hypervisor find_hypervisor(void)
+static const char *ask_machine(void)
 {
 	AUTO_FREE char *vendor = read_text("/sys/class/dmi/id/sys_vendor");
 
-	if (file_says("/sys/hypervisor/type", "xen"))
-		return (struct hypervisor){ .name = "Xen" };
 	if (vendor && strstr(vendor, "VMware"))
-		return (struct hypervisor){ .name = "VMware" };
-	return (struct hypervisor){ .name = vendor && strstr(vendor, "QEMU") ? "QEMU" : NULL };
+		return "VMware";
+	return vendor && strstr(vendor, "QEMU") ? "QEMU" : NULL;
 }
 
 #endif
+
+/* A paravirtual guest of Xen's sees the real CPU. */
+const char *find_hypervisor(void)
+{
+	return file_says("/sys/hypervisor/type", "xen") ? "Xen" : ask_machine();
+}

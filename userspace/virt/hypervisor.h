@@ -3,13 +3,9 @@
 #ifndef SNAG_VIRT_HYPERVISOR_H
 #define SNAG_VIRT_HYPERVISOR_H
 
-#include <stdbool.h>
+#define UNKNOWN_HYPERVISOR "unknown"
 
-struct hypervisor {
-	const char *name; /* NULL if there is none */
-	bool offers_steal; /* so that none at all means 0, and not that it is unknown */
-};
-
-struct hypervisor find_hypervisor(void);
+/* Its name, or NULL if there is no sign of one. */
+const char *find_hypervisor(void);
 
 #endif

@@ -50,7 +50,8 @@ struct vcpu {
 	uint32_t key; /* the tid */
 	int pid;
 	struct doing doing;
-	uint64_t since_ns; /* 0 while it has no CPU */
+	uint64_t since_ns;
+	bool has_cpu;
 	struct spent *spent; /* a hash map */
 };
 
@@ -143,24 +144,40 @@ static void take_event(void *state, const struct perf_event_header *header, doub
 	arrput(annex->events, event);
 }
 
-static void advance(struct vcpu *vcpu, uint64_t ns)
+/* The rings are read one by one, so after a move to another CPU an event may come too late. */
+static void advance(struct vcpu *vcpu, uint64_t ns, bool has_cpu)
 {
-	if (vcpu->since_ns && ns > vcpu->since_ns)
+	if (!vcpu || ns < vcpu->since_ns)
+		return;
+	if (vcpu->has_cpu)
 		hm_entry(vcpu->spent, vcpu->doing)->gain.amount += (int64_t)(ns - vcpu->since_ns);
 	vcpu->since_ns = ns;
+	vcpu->has_cpu = has_cpu;
 }
 
 static void apply_switch(struct kvm_annex *annex, const struct event *event)
 {
-	struct vcpu *vcpu = hmgetp_null(annex->vcpus, event->tid);
+	advance(hmgetp_null(annex->vcpus, event->tid), event->ns, false);
+	advance(hmgetp_null(annex->vcpus, event->detail), event->ns, true);
+}
 
-	if (vcpu) {
-		advance(vcpu, event->ns);
-		vcpu->since_ns = 0;
-	}
-	vcpu = hmgetp_null(annex->vcpus, event->detail);
-	if (vcpu)
-		vcpu->since_ns = event->ns;
+/* NULL for a VM that is not among the targets. With none given, each VM becomes one. */
+static struct vcpu *vcpu_of(struct kvm_annex *annex, const struct event *event)
+{
+	const struct annex_site *site = annex->site;
+	struct vcpu *vcpu = hmgetp_null(annex->vcpus, event->tid);
+	int pid = (int)event->pid;
+
+	if (vcpu || !pid)
+		return vcpu;
+	if (census_role_of(site->census, pid) != SNAG_ROLE_TARGET &&
+	    (site->options->target.form != TARGET_VMS ||
+	     site->backend->ops->enrol(site->backend, &pid, 1, SNAG_ROLE_TARGET)))
+		return NULL;
+	annex->has_seen_vm = true;
+	vcpu = hm_entry(annex->vcpus, event->tid);
+	vcpu->pid = pid;
+	return vcpu;
 }
 
 static void apply(struct kvm_annex *annex, const struct event *event)
@@ -168,15 +185,11 @@ static void apply(struct kvm_annex *annex, const struct event *event)
 	static const enum vcpu_state states[] = {
 		[ENTRY] = VCPU_GUEST, [EXIT] = VCPU_EXIT, [TO_VMM] = VCPU_VMM
 	};
-	struct backend *backend = annex->site->backend;
-	struct vcpu *vcpu = hm_entry(annex->vcpus, event->tid);
+	struct vcpu *vcpu = vcpu_of(annex, event);
 
-	if (!vcpu->pid) {
-		vcpu->pid = (int)event->pid;
-		backend->ops->enrol(backend, &vcpu->pid, 1, SNAG_ROLE_TARGET);
-		annex->has_seen_vm = true;
-	}
-	advance(vcpu, event->ns);
+	if (!vcpu)
+		return;
+	advance(vcpu, event->ns, true);
 	vcpu->doing = (struct doing){ states[event->type], event->detail };
 	hm_entry(vcpu->spent, vcpu->doing)->gain.count++;
 }
@@ -221,31 +234,37 @@ static char *name_of(const struct kvm_annex *annex, struct doing doing)
 		       format("reason %u", doing.reason);
 }
 
+static void book(const struct kvm_annex *annex, struct vcpu *vcpu)
+{
+	hm_each(spent, vcpu->spent) {
+		AUTO_FREE char *name = name_of(annex, spent->key);
+		struct figure figure = { TALLY_VCPU,	vcpu->pid, (int)vcpu->key,
+					 RESOURCE_VCPU, name,	   .kind = spent->key.state };
+
+		figures_add(annex->site->figures, &figure, &spent->gain);
+	}
+	hmfree(vcpu->spent);
+}
+
 static void close_interval(void *state, bool last)
 {
 	struct kvm_annex *annex = state;
 
 	attend(annex);
 	for (ptrdiff_t i = hmlen(annex->vcpus); i--;) {
-		struct vcpu vcpu = annex->vcpus[i];
+		uint32_t tid = annex->vcpus[i].key;
 
-		hm_each(spent, vcpu.spent) {
-			AUTO_FREE char *name = name_of(annex, spent->key);
-			struct figure figure = { TALLY_VCPU,	vcpu.pid, (int)vcpu.key,
-						 RESOURCE_VCPU, name,	  .kind = spent->key.state };
-
-			figures_add(annex->site->figures, &figure, &spent->gain);
-		}
-		hmfree(annex->vcpus[i].spent);
-		if (!path_exists("/proc/%d/task/%u", vcpu.pid, vcpu.key))
-			(void)hmdel(annex->vcpus, vcpu.key);
+		book(annex, &annex->vcpus[i]);
+		if (!path_exists("/proc/%d/task/%u", annex->vcpus[i].pid, tid))
+			(void)hmdel(annex->vcpus, tid);
 	}
 	if (annex->rings.lost)
 		writer_loss(annex->site->writer, loss_words.words[SNAG_LOSS_SAMPLES],
 			    (int64_t)annex->rings.lost);
 	annex->rings.lost = 0;
-	if (last && !annex->has_seen_vm)
-		say("no KVM guest ran meanwhile");
+	if (last && !annex->has_seen_vm && !annex->has_failed)
+		say("no KVM guest ran meanwhile%s",
+		    annex->site->options->target.form == TARGET_VMS ? "" : " among the targets");
 }
 
 static void close_annex(void *state)
@@ -261,6 +280,5 @@ static void close_annex(void *state)
 	free(annex);
 }
 
-const struct annex_ops kvm_annex = {
-	open_annex, precede, NULL, attend, close_interval, close_annex
-};
+const struct annex_ops kvm_annex = { open_annex, precede,	 NULL,
+				     attend,	 close_interval, .close = close_annex };
