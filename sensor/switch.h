@@ -151,8 +151,6 @@ SENSOR_UNIT int book_sleep(snag_env env, __u32 tid, __u64 now_ns)
 		else if (!tally_add_known(&waits, &key, until_ns - slot->since_ns))
 			tally_add_new(env, &waits, &key, until_ns - slot->since_ns);
 		slot_advance(slot, state, until_ns);
-		if (env_shared(env)->wants_stacks)
-			stack_wait_end(env, tid, until_ns);
 	}
 	return 0;
 }
@@ -160,8 +158,11 @@ SENSOR_UNIT int book_sleep(snag_env env, __u32 tid, __u64 now_ns)
 SENSOR_FN void switch_in(snag_env env, struct snag_slot *slot, __u64 now_ns)
 {
 	book_open(&slot->book);
-	if (state_is_asleep(slot_state(slot)->state))
+	if (state_is_asleep(slot_state(slot)->state)) {
 		book_sleep(env, slot->self.tid, now_ns);
+		if (env_shared(env)->wants_stacks)
+			stack_wait_end(env, slot->self.tid, slot->since_ns);
+	}
 	book_cpu_wait(env, slot->self.tid, now_ns);
 	slot_advance(slot, SNAG_STATE_RUNQUEUE, now_ns);
 	slot_enter(slot, SNAG_STATE_RUN);
