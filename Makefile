@@ -43,9 +43,10 @@ LIBS += -Wl,--gc-sections
 $(BUILD)/snag: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--wrap=dlopen -o $@ $^ $(LIBS)
 
+# A stranger's file may have figures whose sum overflows. That must be just a wrong figure.
 $(BUILD)/%.o: %.c VERSION
 	@mkdir -p $(@D)
-	$(CC) $(SNAG_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(SNAG_CFLAGS) -fwrapv $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/snag.bpf.o: bpf/snag.bpf.c $(wildcard bpf/*.h sensor/*.h)
 	@mkdir -p $(@D)

@@ -114,4 +114,5 @@ $(BUILD)/workloads/coder_packed: $(BUILD)/workloads/coder_stripped
 	xz -c $<.debug >$@.xz
 	$(OBJCOPY) --remove-section=.gnu_debuglink --add-section .gnu_debugdata=$@.xz $< $@
 
+include tests/fuzz/fuzz.mk
 -include $(SANITIZED_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(SANITIZED)/%.d)

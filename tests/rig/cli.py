@@ -58,6 +58,7 @@ def _parser() -> Parser:
     add("--disk-mb", type=int, default=256, metavar="N",
         help="the size of each scratch disk; default: %(default)s")
     add("--disk-iops", type=int, metavar="N", help="limit both scratch disks to this rate")
+    add("--keep-disk", type=Path, metavar="FILE", help="keep the first scratch disk in this file")
     add("--out", type=Path, metavar="DIR", help="receive the files that COMMAND leaves in $OUT")
     add("--log", type=Path, metavar="FILE", help="save the guest's kernel log")
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")

@@ -57,7 +57,8 @@ def _assemble(kernel: Kernel, options: Namespace, work_dir: Path,
     modules = Modules(kernel)
     # The scripts in guest/ know these disks by their order.
     disks = [
-        _scratch_disk(work_dir / "fast.img", options.disk_mb, options.disk_iops),
+        _scratch_disk(options.keep_disk or work_dir / "fast.img", options.disk_mb,
+                      options.disk_iops),
         _scratch_disk(work_dir / "slow.img", options.disk_mb, options.disk_iops or SLOW_DISK_IOPS),
         Disk(root.image, ("snapshot=on",)),
         Disk(job.image(work_dir, kernel, modules, module, options.command, options.env,

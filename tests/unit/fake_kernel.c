@@ -403,6 +403,11 @@ void fake_prepare_to_sleep(enum fake_sleep how)
 void fake_switch(int next, bool preempt)
 {
 	sensor_switch(0, env_current(), preempt, &world->tasks[next].task);
+	fake_switch_unseen(next);
+}
+
+void fake_switch_unseen(int next)
+{
 	env_current()->on_cpu = false;
 	world->running[world->cpu] = next;
 	env_current()->on_cpu = true;

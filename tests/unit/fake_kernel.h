@@ -43,6 +43,8 @@ void fake_make_call(struct fake_call call, int64_t ns, long result);
 /* The running thread sets its state, as it does before it calls the scheduler. */
 void fake_prepare_to_sleep(enum fake_sleep how);
 void fake_switch(int next, bool preempt);
+/* One whose hook is missed. */
+void fake_switch_unseen(int next);
 void fake_wake(int tid);
 /* A wake-up of which only the arrival is traced. */
 void fake_wake_unseen(int tid);

@@ -32,6 +32,8 @@ static const char *meaning_of(const char *reason)
 		if (!strcmp(loss_words.words[i], reason))
 			return meanings[i];
 	}
+	if (!strcmp(reason, LOSS_INTERVALS))
+		return "intervals ran on into the next, because the recording could not be written";
 	return "events were lost";
 }
 

@@ -9,7 +9,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "clock.h"
 #include "error.h"
+#include "destination.h"
 #include "text.h"
 
 #define FIRST_READ_BYTES 2048
@@ -125,17 +127,42 @@ char **list_files(const char *directory, const char *suffix)
 	return paths;
 }
 
+static int fail_to_replace(const char *path)
+{
+	fail("cannot write %s: %s", path, destination_error(errno));
+	return remedy("check that its directory is there, and has room");
+}
+
+static int replace(const char *path, const char *text, unsigned int mode, bool is_users)
+{
+	AUTO_DESTINATION struct destination place = { 0 };
+	AUTO_FREE char *draft = NULL;
+	AUTO_CLOSE int fd = -1;
+
+	if (!destination_find(&place, path))
+		return fail_to_replace(path);
+	draft = format("%s.%llx~", place.name, (long long)wall_ns());
+	fd = openat(place.directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fail_to_replace(path);
+	if (is_users)
+		give_to_sudo_user(fd);
+	if (!fchmod(fd, mode) && dprintf(fd, "%s", text) >= 0 &&
+	    !renameat(place.directory, draft, place.directory, place.name))
+		return 0;
+	fail_to_replace(path);
+	unlinkat(place.directory, draft, 0);
+	return -1;
+}
+
 int replace_file(const char *path, const char *text, unsigned int mode)
 {
-	AUTO_FREE char *draft = format("%s.XXXXXX", path);
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+	return replace(path, text, mode, false);
+}
 
-	if (fd >= 0 && !fchmod(fd, mode) && dprintf(fd, "%s", text) >= 0 && !rename(draft, path))
-		return 0;
-	fail("cannot write %s: %s", path, strerror(errno));
-	if (fd >= 0)
-		unlink(draft);
-	return remedy("check that its directory is there, and has room");
+int replace_users_file(const char *path, const char *text)
+{
+	return replace(path, text, 0600, true);
 }
 
 void give_to_sudo_user(int fd)

@@ -23,6 +23,8 @@ char **list_paths(const char *pattern, ...) PRINTF(1);
 char **list_files(const char *directory, const char *suffix);
 /* Gives a file new contents at once, or fails and leaves it alone. */
 int replace_file(const char *path, const char *text, unsigned int mode);
+/* The same for one that only the user may read, also the one that ran sudo. */
+int replace_users_file(const char *path, const char *text);
 /* Lifts the soft limit on open files. A child that is started afterwards inherits that. */
 void allow_many_files(void);
 /* For a file that snag has made. */

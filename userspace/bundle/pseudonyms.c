@@ -2,7 +2,6 @@
 #include "pseudonyms.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -60,14 +59,9 @@ json_t *pseudonyms_read(const char *path)
 int pseudonyms_write(const json_t *mapping, const char *path)
 {
 	AUTO_FREE char *text = json_dumps(mapping, JSON_INDENT(1) | JSON_ENSURE_ASCII);
-	AUTO_CLOSE int fd = -1;
 
 	append(&text, "\n");
-	if (replace_file(path, text, 0600))
-		return -1;
-	fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	give_to_sudo_user(fd);
-	return 0;
+	return replace_users_file(path, text);
 }
 
 /* In letters, since names that differ only in digits are taken for one pool. */

@@ -265,6 +265,8 @@ static int run(struct recorder *recorder)
 		int64_t due_ns = ((monotonic_ns() - start_ns) / interval_ns + 1) * interval_ns;
 		int ending = attend_until(recorder, start_ns + MIN(due_ns, duration_ns));
 
+		if (!ending && due_ns < duration_ns && reel_is_backed_up(&recorder->reel))
+			continue;
 		if (ending < 0 || close_interval(recorder, ending || due_ns >= duration_ns))
 			return -1;
 		recorder->intervals++;

@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 #include "host_facts.h"
+#include "store/spool.h"
+#include "store/words.h"
 
 struct earlier_file {
 	struct recording *recording;
-	struct writer *writer;
+	struct writer *writer; /* NULL once it is closed */
 };
 
 static void write_facts(const struct reel *reel)
@@ -43,23 +45,39 @@ int reel_advance(struct reel *reel)
 	return 0;
 }
 
+static int close_writer(struct earlier_file *file)
+{
+	int err = file->writer ? writer_close(file->writer) : 0;
+
+	file->writer = NULL;
+	return err;
+}
+
 static int close_earlier(struct reel *reel, ptrdiff_t index)
 {
 	struct earlier_file file = reel->earlier[index];
-	int err = writer_close(file.writer);
+	int err = close_writer(&file);
 
 	arrdel(reel->earlier, index);
-	file.recording->is_unhurried = true;
 	return recording_close(file.recording) ?: err;
 }
 
 int reel_settle(struct reel *reel)
 {
 	for (ptrdiff_t i = arrlen(reel->earlier); i--;) {
-		if (writer_has_settled(reel->earlier[i].writer) && close_earlier(reel, i))
+		if (close_writer(&reel->earlier[i]) ||
+		    (recording_has_settled(reel->earlier[i].recording) && close_earlier(reel, i)))
 			return -1;
 	}
 	return 0;
+}
+
+bool reel_is_backed_up(struct reel *reel)
+{
+	if (!spools_are_full())
+		return false;
+	writer_loss(reel->writer, LOSS_INTERVALS, 1);
+	return true;
 }
 
 int reel_finish(struct reel *reel)

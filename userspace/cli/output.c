@@ -8,14 +8,16 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/destination.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
 
-static char *volatile draft_path;
+static struct destination place;
+static char *volatile draft_name;
 
 static int fail_to_write(const char *path)
 {
-	fail("cannot write %s: %s", path, strerror(errno));
+	fail("cannot write %s: %s", path, destination_error(errno));
 	return remedy("name a file in a writable directory with free space with -o");
 }
 
@@ -30,7 +32,7 @@ static bool is_same_file(const char *path, const struct stat *facts)
 static bool is_input(const struct options *options, const struct stat *facts)
 {
 	AUTO_CLOSE int fd =
-		open(options->output_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		openat(place.directory, place.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char magic[sizeof(SQLITE_MAGIC)] = "";
 
 	arr_each(operand, options->operands) {
@@ -47,8 +49,8 @@ static bool is_input(const struct options *options, const struct stat *facts)
 
 static void drop_draft(int number)
 {
-	if (draft_path)
-		unlink(draft_path);
+	if (draft_name)
+		unlinkat(place.directory, draft_name, 0);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -56,15 +58,15 @@ static void drop_draft(int number)
 static int open_draft(const char *path, mode_t mode)
 {
 	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
-	char *name = format("%s.%d~", path, getpid());
-	int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	char *name = format("%s.%d~", place.name, getpid());
+	int fd = openat(place.directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 
 	if (fd < 0) {
 		fail_to_write(path);
 		free(name);
 		return -1;
 	}
-	draft_path = name;
+	draft_name = name;
 	give_to_sudo_user(fd);
 	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
 		if (signal(stops[i], drop_draft) == SIG_IGN)
@@ -73,19 +75,39 @@ static int open_draft(const char *path, mode_t mode)
 	return fd;
 }
 
+static bool is_stream(const struct stat *facts)
+{
+	return S_ISCHR(facts->st_mode) ||
+	       (S_ISFIFO(facts->st_mode) && (geteuid() || is_trusted_user(facts->st_uid)));
+}
+
+/* Something else may have taken its name since it was looked at. */
+static int open_stream(const char *path)
+{
+	int fd = openat(place.directory, place.name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat facts;
+
+	if (fd < 0)
+		return fail_to_write(path);
+	if (!fstat(fd, &facts) && is_stream(&facts))
+		return fd;
+	close(fd);
+	errno = EEXIST;
+	return fail_to_write(path);
+}
+
 /* An earlier report is replaced, but a slip of the hand must not cost a recording. */
 static int open_output(const struct options *options, mode_t mode)
 {
 	const char *path = options->output_path;
 	struct stat facts;
-	int fd;
 
-	if (lstat(path, &facts))
+	if (!destination_find(&place, path))
+		return fail_to_write(path);
+	if (fstatat(place.directory, place.name, &facts, AT_SYMLINK_NOFOLLOW))
 		return open_draft(path, mode);
-	if (S_ISCHR(facts.st_mode) || S_ISFIFO(facts.st_mode)) {
-		fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-		return fd < 0 ? fail_to_write(path) : fd;
-	}
+	if (is_stream(&facts))
+		return open_stream(path);
 	if (!S_ISREG(facts.st_mode)) {
 		fail("%s exists and is not a regular file", path);
 		return remedy("name another file with -o, or stdout with -o -");
@@ -98,16 +120,17 @@ static int open_output(const struct options *options, mode_t mode)
 
 static enum outcome finish(const char *path, enum outcome outcome)
 {
-	AUTO_FREE char *draft = draft_path;
+	AUTO_FREE char *draft = draft_name;
 
 	if (outcome == DONE &&
-	    (fflush(stdout) || ferror(stdout) || (draft && rename(draft, path)))) {
+	    (fflush(stdout) || ferror(stdout) ||
+	     (draft && renameat(place.directory, draft, place.directory, place.name)))) {
 		fail_to_write(path);
 		outcome = FAILED;
 	}
 	if (draft && outcome != DONE)
-		unlink(draft);
-	draft_path = NULL;
+		unlinkat(place.directory, draft, 0);
+	draft_name = NULL;
 	if (outcome == DONE)
 		say("wrote %s", path);
 	return outcome;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "command.h"
 #include "present/table.h"
+#include "store/guard.h"
 #include "store/sql.h"
 
 /* Even "PRAGMA query_only = OFF" and "VACUUM INTO" are refused. */
@@ -40,6 +41,7 @@ static enum outcome query(struct recording *recording, const char *sql, bool jso
 {
 	AUTO_FINALIZE sqlite3_stmt *rows = NULL, *more = NULL;
 
+	guard_lift(recording);
 	sqlite3_set_authorizer(recording->db, only_read, NULL);
 	if (sqlite3_prepare_v2(recording->db, sql, -1, &rows, &sql) ||
 	    sqlite3_prepare_v2(recording->db, sql, -1, &more, NULL))

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "present/anomalies_json.h"
 #include "present/verdict.h"
+#include "store/guard.h"
 #include "store/sql.h"
 
 static sqlite3_stmt *prepare(const struct recording *recording, char *query)
@@ -24,8 +25,16 @@ static bool has_time(const struct recording *recording, const char *view)
 	return rows;
 }
 
+/* A view may well be far larger than its file: epoll_files has each wait once for each member. */
+static void allow_long_view(const struct recording *recording)
+{
+	if (recording_is_sound(recording))
+		guard_lift(recording);
+}
+
 sqlite3_stmt *rows_of_view(const struct recording *recording, const char *view)
 {
+	allow_long_view(recording);
 	return prepare(recording, sqlite3_mprintf("SELECT * FROM \"%w\"", view));
 }
 
@@ -44,6 +53,7 @@ sqlite3_stmt *rows_with_host(const struct recording *recording, const char *view
 
 	if (!rows)
 		return NULL;
+	allow_long_view(recording);
 	recording_span(recording, &span);
 	sqlite3_bind_double(rows, 1, span.from_s);
 	sqlite3_bind_double(rows, 2, wanted.from_s);
@@ -62,6 +72,7 @@ int with_diagnosis_rows(const struct diagnosis *diagnosis, const char *view,
 	AUTO_FINALIZE sqlite3_stmt *rows = sql_prepare(recording->db, asset_rows_sql, view);
 	json_t *verdict = verdict_json(diagnosis);
 
+	guard_lift(recording);
 	json_object_set_new(verdict, "points",
 			    points_json(diagnosis->model, &diagnosis->anomalies));
 	sqlite3_bind_text(rows, 1, json_dumps(verdict, JSON_REAL_PRECISION(15)), -1, free);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "join.h"
 #include "rows.h"
+#include "store/guard.h"
 #include "vms.h"
 
 /* The clocks of two recorders are read at slightly different moments. */
@@ -34,10 +35,12 @@ typedef bool (*row_fn)(void *context, sqlite3_stmt *row);
 static int each_row(struct recording *recording, const char *query, row_fn take, void *context)
 {
 	AUTO_FINALIZE sqlite3_stmt *row = sql_prepare(recording->db, asset_model_sql, query);
+	int64_t rows = 0, text_before = sql_text_bytes();
 	int result = SQLITE_ERROR;
 
 	while (row && (result = sqlite3_step(row)) == SQLITE_ROW) {
-		if (!take(context, row)) {
+		if (guard_is_exceeded(recording, ++rows, sql_text_bytes() - text_before) ||
+		    !take(context, row)) {
 			fail("%s is damaged: its %s do not fit together", recording->name, query);
 			return remedy("fetch it again");
 		}

@@ -3,25 +3,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/assets.h"
 #include "base/clock.h"
-#include "base/console.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/units.h"
+#include "guard.h"
 #include "sql.h"
+#include "vfs.h"
 
 #define APPLICATION_ID 0x736e6167 /* "snag" */
 /* The recorder holds the file only for the moment of a commit. */
 #define READER_PATIENCE_MS 5000
 /* A file whose next interval is this late has no recorder any more. */
 #define QUIET_S 60
-#define PAGE_BYTES 4096
-#define STEPS_PER_PROGRESS 200000
+/* A recording that is not kept touches no disk until it is this large. */
+#define UNKEPT_CACHE_KB "32768"
 
 static struct recording *recording_new(const char *name)
 {
@@ -32,36 +31,25 @@ static struct recording *recording_new(const char *name)
 	return recording;
 }
 
-/* SQLite gives some names, such as ":memory:" and "file:...", a meaning of its own. */
-static int open_database(struct recording *recording, const char *path)
-{
-	AUTO_FREE char *plain = format("%s%s", !*path || *path == '/' ? "" : "./", path);
-
-	/* These spare a lock for each page and allocation. Only the first call takes effect. */
-	sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-	return sqlite3_open_v2(plain, &recording->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-			       NULL);
-}
-
 static int fail_to_create(const char *path, int error)
 {
 	if (error == EEXIST) {
 		fail("%s already exists", path);
 		return remedy("name another file with -o, or replace it with --force");
 	}
-	fail("cannot write %s: %s", path, strerror(error));
+	fail("cannot write %s: %s", path, destination_error(error));
 	return remedy("name a file in a writable directory with -o");
 }
 
-int recording_check_path(const char *path, bool replace)
+static int find_place(struct destination *place, const char *path, bool replace)
 {
-	AUTO_FREE char *copy = xstrdup(path);
 	struct stat facts;
 
 	if (!*path)
 		return fail_to_create("''", ENOENT);
-	if (!lstat(path, &facts)) {
+	if (!destination_find(place, path))
+		return fail_to_create(path, errno);
+	if (!fstatat(place->directory, place->name, &facts, AT_SYMLINK_NOFOLLOW)) {
 		if (!S_ISREG(facts.st_mode)) {
 			fail("%s exists and is not a regular file", path);
 			return remedy("name another file with -o");
@@ -69,13 +57,22 @@ int recording_check_path(const char *path, bool replace)
 		if (!replace)
 			return fail_to_create(path, EEXIST);
 	}
-	return access(dirname(copy), W_OK) ? fail_to_create(path, errno) : 0;
+	return faccessat(place->directory, ".", W_OK, 0) ? fail_to_create(path, errno) : 0;
+}
+
+int recording_check_path(const char *path, bool replace)
+{
+	AUTO_DESTINATION struct destination place = { 0 };
+
+	return find_place(&place, path, replace);
 }
 
 static void set_aside(struct recording *recording)
 {
-	recording->replaced = format("%s.%d~", recording->name, getpid());
-	if (rename(recording->name, recording->replaced)) {
+	const struct destination *place = &recording->place;
+
+	recording->replaced = format("%s.%d~", place->name, getpid());
+	if (renameat(place->directory, place->name, place->directory, recording->replaced)) {
 		free(recording->replaced);
 		recording->replaced = NULL;
 	}
@@ -84,37 +81,50 @@ static void set_aside(struct recording *recording)
 void recording_forget_replaced(struct recording *recording)
 {
 	if (recording->replaced)
-		unlink(recording->replaced);
+		unlinkat(recording->place.directory, recording->replaced, 0);
 	free(recording->replaced);
 	recording->replaced = NULL;
 }
 
 static int create_file(struct recording *recording, const char *path, bool replace)
 {
-	if (recording_check_path(path, replace))
+	struct destination *place = &recording->place;
+
+	if (find_place(place, path, replace))
 		return -1;
 	if (replace)
 		set_aside(recording);
-	recording->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	recording->fd =
+		openat(place->directory, place->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (recording->fd < 0)
 		return fail_to_create(path, errno);
+	/* Or reading a page back would be a write, and might wait for the disk. */
+	fcntl(recording->fd, F_SETFL, O_NOATIME);
 	give_to_sudo_user(recording->fd);
+	recording->spool = spool_open(recording->fd, place);
 	return 0;
 }
 
-/*
- * Nothing is synced until the end: the disk may be the very one under study. Keeping
- * the journal would be cheaper, but in /tmp root may not reopen one that it gave away.
- */
 static int create_schema(sqlite3 *db)
 {
-	AUTO_FREE char *script = format("PRAGMA synchronous = OFF; PRAGMA page_size = %d; BEGIN;"
+	AUTO_FREE char *script = format("PRAGMA page_size = %d; BEGIN;"
 					"PRAGMA application_id = %d; PRAGMA user_version = %d;"
 					"%s %s COMMIT;",
 					PAGE_BYTES, APPLICATION_ID, RECORDING_FORMAT,
 					asset_schema_sql, asset_views_sql);
 
 	return sqlite3_exec(db, script, NULL, NULL, NULL);
+}
+
+static int open_new(struct recording *recording)
+{
+	if (recording->spool)
+		return vfs_open_spool(recording->spool, &recording->db);
+	return vfs_open_path("", &recording->db) ?:
+						   sqlite3_exec(recording->db,
+								"PRAGMA journal_mode = MEMORY; "
+											    "PRAGMA cache_size = -" UNKEPT_CACHE_KB,
+								NULL, NULL, NULL);
 }
 
 struct recording *recording_create(const char *path, bool replace)
@@ -125,13 +135,30 @@ struct recording *recording_create(const char *path, bool replace)
 		recording_discard(recording);
 		return NULL;
 	}
-	if (open_database(recording, path ? path : "") || create_schema(recording->db)) {
-		fail("cannot write %s: %s", recording->name, sqlite3_errmsg(recording->db));
+	if (open_new(recording) || create_schema(recording->db)) {
+		fail("cannot write %s: %s", recording->name, recording_write_error(recording));
 		remedy("name a file on a local disk with free space with -o");
 		recording_discard(recording);
 		return NULL;
 	}
 	return recording;
+}
+
+const char *recording_write_error(const struct recording *recording)
+{
+	int error = recording->spool ? spool_error(recording->spool) : 0;
+
+	return error ? spool_strerror(error) : sqlite3_errmsg(recording->db);
+}
+
+bool recording_has_settled(const struct recording *recording)
+{
+	return !recording->spool || spool_has_settled(recording->spool);
+}
+
+bool recording_disk_has_answered(const struct recording *recording)
+{
+	return !recording->spool || spool_disk_has_answered(recording->spool);
 }
 
 /* Gives its path. /tmp is often in memory. */
@@ -140,7 +167,6 @@ static char *make_scratch_file(struct recording *recording)
 	const char *directory = getenv("TMPDIR");
 	char *path = format("%s/snag.XXXXXX", directory && *directory ? directory : "/var/tmp");
 
-	recording->is_unhurried = true;
 	recording->fd = mkostemp(path, O_CLOEXEC);
 	if (recording->fd >= 0)
 		return path;
@@ -158,7 +184,7 @@ static struct recording *open_nameless(const char *name)
 	int err = !path;
 
 	if (path) {
-		err = open_database(recording, path) ? recording_fail(recording) : 0;
+		err = vfs_open_path(path, &recording->db) ? recording_fail(recording) : 0;
 		unlink(path);
 	}
 	if (!err)
@@ -172,7 +198,8 @@ struct recording *recording_create_scratch(const char *name)
 	struct recording *recording = open_nameless(name);
 
 	if (!recording ||
-	    (!sqlite3_exec(recording->db, "PRAGMA journal_mode = OFF", NULL, NULL, NULL) &&
+	    (!sqlite3_exec(recording->db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+			   NULL, NULL, NULL) &&
 	     !create_schema(recording->db)))
 		return recording;
 	fail("cannot write a temporary file: %s", sqlite3_errmsg(recording->db));
@@ -181,7 +208,7 @@ struct recording *recording_create_scratch(const char *name)
 	return NULL;
 }
 
-static int fail_not_recording(const char *name)
+int fail_not_recording(const char *name)
 {
 	fail("%s is not a snag recording", name);
 	return remedy("give a file that 'snag record' made");
@@ -191,6 +218,11 @@ int recording_fail(const struct recording *recording)
 {
 	if (sqlite3_errcode(recording->db) == SQLITE_NOTADB)
 		return fail_not_recording(recording->name);
+	if (sqlite3_errcode(recording->db) == SQLITE_INTERRUPT) {
+		fail("%s takes far more work to read than a recording of its size",
+		     recording->name);
+		return remedy("it is damaged, or was made to do harm: fetch it again");
+	}
 	fail("cannot read %s: %s", recording->name, sqlite3_errmsg(recording->db));
 	return remedy("it may be damaged or cut short: fetch it again");
 }
@@ -229,23 +261,14 @@ static int check_readable(const char *path)
 	return S_ISREG(facts.st_mode) ? 0 : fail_not_recording(path);
 }
 
-/* 0 on failure. */
-static int64_t ask_number(const struct recording *recording, const char *query)
-{
-	AUTO_FINALIZE sqlite3_stmt *row = NULL;
-
-	sqlite3_prepare_v2(recording->db, query, -1, &row, NULL);
-	return row && sqlite3_step(row) == SQLITE_ROW ? sqlite3_column_int64(row, 0) : 0;
-}
-
 int64_t recording_size_bytes(const struct recording *recording)
 {
-	return ask_number(recording, "PRAGMA page_count") * PAGE_BYTES;
+	return sql_number(recording->db, "PRAGMA page_count") * PAGE_BYTES;
 }
 
 bool recording_is_sound(const struct recording *recording)
 {
-	return ask_number(recording, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
+	return sql_number(recording->db, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
 }
 
 char *recording_fact(const struct recording *recording, const char *key)
@@ -260,8 +283,8 @@ char *recording_fact(const struct recording *recording, const char *key)
 bool recording_span(const struct recording *recording, struct span *span)
 {
 	int64_t from_ns =
-		ask_number(recording, "SELECT min(end_wall_ns - end_ns + start_ns) FROM ticks");
-	int64_t to_ns = ask_number(recording, "SELECT max(end_wall_ns) FROM ticks");
+		sql_number(recording->db, "SELECT min(end_wall_ns - end_ns + start_ns) FROM ticks");
+	int64_t to_ns = sql_number(recording->db, "SELECT max(end_wall_ns) FROM ticks");
 
 	*span = (struct span){ (double)from_ns / 1e9, (double)to_ns / 1e9 };
 	return to_ns;
@@ -305,7 +328,7 @@ void recording_suggest_views(const struct recording *recording)
 
 int recording_keep_last(struct recording *recording, int intervals)
 {
-	int64_t horizon = ask_number(recording, "SELECT max(id) FROM ticks") - intervals;
+	int64_t horizon = sql_number(recording->db, "SELECT max(id) FROM ticks") - intervals;
 
 	for (const char *rest = asset_forget_sql; horizon > 0 && strchr(rest, ';');) {
 		AUTO_FINALIZE sqlite3_stmt *statement = NULL;
@@ -316,43 +339,6 @@ int recording_keep_last(struct recording *recording, int intervals)
 			return recording_fail(recording);
 	}
 	return 0;
-}
-
-static int show_reading(void *context)
-{
-	const struct recording *recording = context;
-	int pages, unused;
-
-	if (progress_is_due() &&
-	    !sqlite3_db_status(recording->db, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, 0)) {
-		AUTO_FREE char *size = human_size((double)pages * PAGE_BYTES);
-
-		progress("reading %s: %s so far", recording->name, size);
-	}
-	return 0;
-}
-
-static int check_tables(const struct recording *recording)
-{
-	AUTO_FINALIZE sqlite3_stmt *row = NULL;
-
-	sqlite3_prepare_v2(recording->db,
-			   "SELECT 1 FROM sqlite_master WHERE (type = 'view' OR rootpage = 0) "
-			   "AND instr(?, 'CREATE TABLE ' || lower(name) || ' (')",
-			   -1, &row, NULL);
-	sqlite3_bind_text(row, 1, asset_schema_sql, -1, NULL);
-	if (row && sqlite3_step(row) == SQLITE_ROW)
-		return fail_not_recording(recording->name);
-	return row && !sqlite3_reset(row) ? 0 : recording_fail(recording);
-}
-
-/* A stranger's view or virtual table may never end, so none is run. */
-static void distrust_views(sqlite3 *db)
-{
-	static const char *modules[] = { "json_each", "json_tree", NULL };
-
-	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-	sqlite3_drop_modules(db, modules);
 }
 
 int recording_add_views(struct recording *recording)
@@ -376,16 +362,12 @@ int recording_add_views(struct recording *recording)
 static int begin_reading(struct recording *recording)
 {
 	sqlite3_busy_timeout(recording->db, READER_PATIENCE_MS);
-	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-	sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
-	sqlite3_limit(recording->db, SQLITE_LIMIT_ATTACHED, 0);
-	distrust_views(recording->db);
+	guard_begin(recording);
 	recording->lacks_views = true;
 	/* One transaction, so that a file that is still being recorded reads as of one moment. */
 	if (sqlite3_exec(recording->db, "PRAGMA query_only = ON; BEGIN", NULL, NULL, NULL))
 		return recording_fail(recording);
-	return check_format(recording) ?: check_tables(recording);
+	return check_format(recording) ?: guard_check(recording);
 }
 
 void recording_let_go(struct recording *recording)
@@ -415,7 +397,7 @@ struct recording *recording_copy(const struct recording *source, const char *nam
 
 static bool may_be_growing(const struct recording *recording)
 {
-	int64_t interval_ns = ask_number(recording, "SELECT max(end_ns - start_ns) FROM ticks");
+	int64_t interval_ns = sql_number(recording->db, "SELECT max(end_ns - start_ns) FROM ticks");
 	struct stat facts;
 
 	return recording->fd < 0 && !stat(recording->name, &facts) &&
@@ -432,7 +414,6 @@ void recording_detach(struct recording *recording)
 		return;
 	*recording = *copy;
 	*copy = original;
-	sqlite3_progress_handler(recording->db, STEPS_PER_PROGRESS, show_reading, recording);
 	recording_close(copy);
 }
 
@@ -441,7 +422,7 @@ static int open_to_read(struct recording *recording)
 {
 	if (check_readable(recording->name))
 		return -1;
-	if (open_database(recording, recording->name))
+	if (vfs_open_path(recording->name, &recording->db))
 		return recording_fail(recording);
 	return begin_reading(recording);
 }
@@ -478,29 +459,49 @@ struct recording *recording_open(const char *path)
 	return NULL;
 }
 
-int recording_close(struct recording *recording)
+/* Gives the spool's error. */
+static int release(struct recording *recording)
 {
-	int err = 0;
+	int error;
 
-	if (!recording)
-		return 0;
 	sqlite3_close(recording->db);
-	if (recording->fd >= 0) {
-		if (!recording->is_unhurried && fsync(recording->fd))
-			err = fail_to_create(recording->name, errno);
-		close(recording->fd);
-	}
+	error = recording->spool ? spool_close(recording->spool) : 0;
+	cleanup_fd(&recording->fd);
+	return error;
+}
+
+static void recording_free(struct recording *recording)
+{
+	destination_clear(&recording->place);
+	free(recording->guard);
 	free(recording->name);
 	free(recording->replaced);
 	free(recording);
-	return err;
+}
+
+int recording_close(struct recording *recording)
+{
+	int error;
+
+	if (!recording)
+		return 0;
+	error = release(recording);
+	if (error) {
+		fail("cannot write %s: %s", recording->name, spool_strerror(error));
+		remedy(WRITE_REMEDY);
+	}
+	recording_free(recording);
+	return error ? -1 : 0;
 }
 
 void recording_discard(struct recording *recording)
 {
-	if (recording->fd >= 0)
-		unlink(recording->name);
+	const struct destination *place = &recording->place;
+
+	release(recording);
+	if (recording->spool)
+		unlinkat(place->directory, place->name, 0);
 	if (recording->replaced)
-		rename(recording->replaced, recording->name);
-	recording_close(recording);
+		renameat(place->directory, recording->replaced, place->directory, place->name);
+	recording_free(recording);
 }

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/destination.h"
+
 #define RECORDING_FORMAT 1
 #define SAMPLES_PER_PACK 8 /* see schema.sql */
 
@@ -14,9 +16,11 @@ struct recording {
 	sqlite3 *db;
 	char *name; /* for messages */
 	int fd; /* of a file that is being written; else -1 */
-	bool is_unhurried; /* closing it does not wait for the disk */
+	struct destination place; /* of a new file that has a name, like the next */
+	struct spool *spool;
+	struct guard *guard; /* of a file that is being read */
 	bool lacks_views; /* until recording_add_views() */
-	char *replaced; /* where the file that had its name is kept for now */
+	char *replaced; /* the name under which the file that had its own is kept for now */
 };
 
 /* Whether recording_create() is likely to work, without touching anything. */
@@ -45,7 +49,14 @@ struct recording *recording_copy(const struct recording *source, const char *nam
 void recording_detach(struct recording *recording);
 /* Whether SQLite finds its pages in order. */
 bool recording_is_sound(const struct recording *recording);
-/* Fails if a new file could not be brought to disk. */
+/* For a new one. Whether all that was committed is on the disk, or never will be. */
+bool recording_has_settled(const struct recording *recording);
+/* Whether its disk has shown, since this was last asked, that it has not stalled. */
+bool recording_disk_has_answered(const struct recording *recording);
+/* Why the last write failed, and what to do. */
+#define WRITE_REMEDY "it holds what came before; record to a disk that has room and keeps up"
+const char *recording_write_error(const struct recording *recording);
+/* Waits until a new file is on the disk, and fails if it cannot be brought there. */
 int recording_close(struct recording *recording);
 /* For once the new recording has data. */
 void recording_forget_replaced(struct recording *recording);
@@ -74,5 +85,6 @@ void recording_suggest_views(const struct recording *recording);
 
 /* Records SQLite's last error as a failure to read. Returns -1. */
 int recording_fail(const struct recording *recording);
+int fail_not_recording(const char *name);
 
 #endif

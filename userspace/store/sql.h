@@ -5,12 +5,17 @@
 
 #include <sqlite3.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 bool sql_has(const char *file, const char *name);
 /* NULL on failure, which sqlite3_errmsg() explains. */
 sqlite3_stmt *sql_prepare(sqlite3 *db, const char *file, const char *name);
 /* A copy of a column as valid UTF-8, or NULL for NULL. */
 char *sql_text(sqlite3_stmt *statement, int column);
+/* How much that has copied so far. */
+int64_t sql_text_bytes(void);
+/* The first column of the first row. 0 on failure. */
+int64_t sql_number(sqlite3 *db, const char *query);
 
 static inline void cleanup_statement(sqlite3_stmt **statement)
 {

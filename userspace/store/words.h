@@ -13,6 +13,9 @@ struct words {
 extern const struct words state_words, kind_words, op_words, how_words, role_words, side_words,
 	loss_words;
 
+/* The recorder's own, beside those of the sensor. */
+#define LOSS_INTERVALS "output-stalled"
+
 #define RESOURCE_ANON "anon"
 #define RESOURCE_CGROUP "cgroup"
 #define RESOURCE_CPU "cpu"

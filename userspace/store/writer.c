@@ -10,9 +10,6 @@
 #include "tallies.h"
 #include "words.h"
 
-/* How long the last commit waits for someone who is reading the file. */
-#define CLOSING_PATIENCE_MS 30000
-
 /* clang-format off */
 #define STATEMENTS(X)								\
 	X(fact) X(word) X(tick) X(thread) X(resource) X(detail) X(states)	\
@@ -49,14 +46,13 @@ struct writer {
 	struct batch batches[NR_STATEMENTS];
 	struct tallies *tallies;
 	int64_t tick;
-	bool is_put_off;
 	char *error; /* the first one; nothing is written after it */
 };
 
 static void note_error(struct writer *writer)
 {
 	if (!writer->error)
-		writer->error = xstrdup(sqlite3_errmsg(writer->recording->db));
+		writer->error = xstrdup(recording_write_error(writer->recording));
 }
 
 static void execute(struct writer *writer, const char *sql)
@@ -116,7 +112,7 @@ static int report(const struct writer *writer)
 	if (!writer->error)
 		return 0;
 	fail("cannot write %s: %s", writer->recording->name, writer->error);
-	return remedy("it holds what came before; record to a disk with more room");
+	return remedy(WRITE_REMEDY);
 }
 
 static void write_words(struct writer *writer, const char *name, const struct words *list)
@@ -158,7 +154,6 @@ int writer_close(struct writer *writer)
 {
 	int err;
 
-	sqlite3_busy_timeout(writer->recording->db, CLOSING_PATIENCE_MS);
 	execute(writer, "ROLLBACK TO interval; COMMIT");
 	err = report(writer);
 	for (int i = 0; i < NR_STATEMENTS; i++) {
@@ -171,28 +166,6 @@ int writer_close(struct writer *writer)
 	return err;
 }
 
-/* While someone reads the file the commit is put off, so a reader never stalls the recorder. */
-static void commit(struct writer *writer)
-{
-	int result;
-
-	execute(writer, "RELEASE interval");
-	if (writer->error)
-		return;
-	result = sqlite3_exec(writer->recording->db, "COMMIT; BEGIN", NULL, NULL, NULL);
-	writer->is_put_off = result == SQLITE_BUSY;
-	if (result != SQLITE_OK && result != SQLITE_BUSY)
-		note_error(writer);
-	execute(writer, "SAVEPOINT interval");
-}
-
-bool writer_has_settled(struct writer *writer)
-{
-	if (writer->is_put_off)
-		commit(writer);
-	return !writer->is_put_off || writer->error;
-}
-
 int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t end_wall_ns)
 {
 	for (size_t i = 0; !writer->error && i < ARRAY_SIZE(batched); i++) {
@@ -203,7 +176,7 @@ int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64
 		note_error(writer);
 	RUN(writer, tick, N(writer->tick), N(start_ns), N(end_ns), N(end_wall_ns));
 	writer->tick++;
-	commit(writer);
+	execute(writer, "RELEASE interval; COMMIT; BEGIN; SAVEPOINT interval");
 	return report(writer);
 }
 

@@ -82,8 +82,6 @@ struct writer;
 struct writer *writer_open(struct recording *recording);
 /* Drops the rows of an interval that was never committed. */
 int writer_close(struct writer *writer);
-/* Right after a commit: false while a reader still keeps that from reaching the file. */
-bool writer_has_settled(struct writer *writer);
 int writer_commit(struct writer *writer, int64_t start_ns, int64_t end_ns, int64_t end_wall_ns);
 
 void writer_fact(struct writer *writer, const char *key, const char *value);

@@ -13,11 +13,12 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/destination.h"
 #include "base/text.h"
 
 #define OWN_NAMES "watch-[0-9]*T[0-9]*Z.snag*"
 #define FILES_PER_CAP 8
-/* Those that a power cut may have caught: the kernel writes within half a minute. */
+/* Those that a power cut may have caught, on a disk that only pretends to sync. */
 #define UNSYNCED_S 120
 
 struct vault_file {
@@ -27,15 +28,28 @@ struct vault_file {
 	bool is_kept; /* for an incident */
 };
 
+static int make_directory(const char *path)
+{
+	AUTO_FREE char *bare = xstrdup(path), *inside = format("%s/", path);
+	AUTO_DESTINATION struct destination parent = { 0 }, own = { 0 };
+
+	for (size_t end = strlen(bare); end > 1 && bare[--end] == '/';)
+		bare[end] = '\0';
+	if (!destination_find(&parent, bare) ||
+	    (mkdirat(parent.directory, parent.name, 0700) && errno != EEXIST) ||
+	    !destination_find(&own, inside))
+		return -1;
+	return openat(own.directory, ".", O_RDONLY | O_CLOEXEC);
+}
+
 static int lock_directory(struct vault *vault)
 {
 	const char *path = vault->options->directory;
 	struct stat facts;
 
-	if (!mkdir(path, 0700) || errno == EEXIST)
-		vault->lock_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	vault->lock_fd = make_directory(path);
 	if (vault->lock_fd < 0 || fstat(vault->lock_fd, &facts) || access(path, W_OK)) {
-		fail("cannot keep recordings in %s: %s", path, strerror(errno));
+		fail("cannot keep recordings in %s: %s", path, destination_error(errno));
 		return remedy("run snag with sudo, or name another directory with --dir");
 	}
 	if (facts.st_uid != geteuid() || (facts.st_mode & S_IWOTH)) {
@@ -92,7 +106,7 @@ int vault_open(struct vault *vault, const struct watch_options *options)
 	if (arrlen(paths))
 		stat(arrlast(paths), &newest);
 	arr_each(path, paths) {
-		if (!stat(*path, &facts))
+		if (!lstat(*path, &facts) && S_ISREG(facts.st_mode))
 			adopt(vault, *path,
 			      facts.st_mtime > newest.st_mtime - UNSYNCED_S &&
 				      ends_with(*path, ".snag"));

@@ -28,6 +28,7 @@ struct watcher {
 	struct metrics metrics;
 	int64_t file_began_ns, checkup_began_ns, metrics_due_ns;
 	char *last_trouble;
+	bool has_disk_answered; /* in this interval */
 };
 
 /* Nothing beside the recording is worth stopping for, nor a line every minute. */
@@ -61,8 +62,12 @@ static struct recording *create_file(void *context)
 /* The slack is for an interval that ends a moment early. */
 static bool is_file_due(void *context, struct recording *recording)
 {
-	const struct watcher *watcher = context;
+	struct watcher *watcher = context;
+	bool has_disk_answered = watcher->has_disk_answered;
 
+	watcher->has_disk_answered = false;
+	if (!has_disk_answered)
+		return false;
 	return monotonic_ns() - watcher->file_began_ns >= watcher->options->rotate_ns / 100 * 99 ||
 	       vault_file_is_full(&watcher->vault, recording_size_bytes(recording));
 }
@@ -140,17 +145,23 @@ static void publish(struct watcher *watcher)
 		complain(watcher, "");
 }
 
+/* The chores would hang on a stalled disk, so they are done just after it has shown that it works. */
 static int look_on(void *context, struct recording *recording, bool has_closed)
 {
 	struct watcher *watcher = context;
 
-	collect_checkup(watcher);
 	if (has_closed) {
 		watcher->metrics.sensor = watcher->metrics.sensor ?:
 						  recording_fact(recording, "backend");
 		watcher->metrics.recorded_s = wall_s();
-		start_checkup(watcher);
+		return 0;
 	}
+	if (!recording_disk_has_answered(recording))
+		return 0;
+	watcher->has_disk_answered = true;
+	collect_checkup(watcher);
+	if (watcher->metrics.sensor)
+		start_checkup(watcher);
 	if (monotonic_ns() >= watcher->metrics_due_ns)
 		publish(watcher);
 	return 0;

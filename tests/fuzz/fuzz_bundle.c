@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A bundle, packed or not, as far as the model. fuzz_recording.c goes on from there. */
+#include "harness.h"
+#include "shelf/shelf.h"
+#include "shelf/unpack.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *path = input_file(data, size);
+	struct shelf shelf = EMPTY_SHELF;
+	struct model model = { 0 };
+
+	if (is_bundle(path) && !shelf_add(&shelf, path) && !shelf_load(&shelf, &model))
+		note_accepted();
+	model_free(&model);
+	shelf_close(&shelf);
+	return 0;
+}

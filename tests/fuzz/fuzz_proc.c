@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The text of /proc and /sys, in the form of fake_host.h, through the sampler and the ledger. */
+#include "capture/backend.h"
+#include "capture/host_facts.h"
+#include "capture/ledger.h"
+#include "capture/lock_holders.h"
+#include "capture/mappings.h"
+#include "capture/names.h"
+#include "capture/storage.h"
+#include "fake_host.h"
+#include "harness.h"
+
+#define INTERVALS 3
+
+static struct backend *sampler;
+static struct ledger *ledger;
+
+static void command(enum snag_command_op op, int first, int second)
+{
+	proc_backend.command(sampler, &(struct snag_command){ op, { first, second } });
+	proc_backend.drain(sampler, ledger_take, ledger);
+}
+
+static void describe(void *context, int tid, int fd)
+{
+	command(SNAG_COMMAND_DESCRIBE, tid, fd);
+}
+
+static void sample(struct writer *writer)
+{
+	sampler = proc_backend.open(&(struct backend_options){ 0 });
+	ledger = ledger_new(writer, &(struct inquiries){ .describe = describe });
+	proc_backend.enrol(sampler, &(int){ FAKE_PID }, 1, SNAG_ROLE_TARGET);
+	for (int i = 0; i < INTERVALS; i++) {
+		command(SNAG_COMMAND_CUT, 0, 0);
+		ledger_look_around(ledger);
+		if (ledger_close_interval(ledger, 0, i == INTERVALS - 1))
+			abort();
+	}
+	if (census_count(ledger_census(ledger), SNAG_ROLE_TARGET))
+		note_accepted();
+	ledger_free(ledger);
+	proc_backend.close(sampler);
+}
+
+/* The ledger gets to these only for a wait that has lasted, or with a kernel sensor. */
+static void look_closer(void)
+{
+	struct mappings mappings = read_mappings(FAKE_PID);
+	struct resource_row site = { 0 };
+	struct mount mount;
+
+	mapping_at(&mappings, 0x400000);
+	mappings_clear(&mappings);
+	file_lock_holder(FAKE_PID, 7);
+	name_present_site(FAKE_PID, &site);
+	free(site.name);
+	free(site.stack);
+	if (find_mount(FAKE_PID, DEVICE(8, 1), &mount)) {
+		mount_is_remote(&mount);
+		mount_clear(&mount);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct recording *recording = recording_create(NULL, false);
+	struct writer *writer = writer_open(recording);
+
+	fake_host(data, size, NULL);
+	write_host_facts(writer);
+	sample(writer);
+	look_closer();
+	writer_close(writer);
+	recording_close(recording);
+	return 0;
+}

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Starting a recorder that something is about to befall, and looking at what it leaves."""
+
+import subprocess
+
+from .support import SNAG, Case, rows, snag, value
+
+
+def recorded_until_s(path):
+    """On the monotonic clock. 0 if it has no interval."""
+    return value(path, "SELECT ifnull(max(end_ns) + (SELECT value FROM meta "
+                       "WHERE key = 'monotonic_start_ns'), 0) / 1e9 FROM ticks")
+
+
+def losses_of(path):
+    return dict(map(tuple, rows(path, "SELECT reason, sum(count) FROM losses GROUP BY reason")))
+
+
+def peak_mb(process):
+    with open(f"/proc/{process.pid}/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+
+
+class Wrecks(Case):
+    def recorder(self, sensor, path, target, *more, prefix=()):
+        recorder = self.start(*prefix, SNAG, "record", "--backend", sensor, "-o", path, "-p",
+                              target.pid, *more, stderr=subprocess.PIPE)
+        self.await_recording(recorder)
+        return recorder
+
+    def assert_whole(self, path):
+        """It opens, its pages are in order, and no interval is there only in part."""
+        done = snag("diagnose", path)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(value(path, "PRAGMA integrity_check"), "ok")
+        self.assertEqual(value(path, "SELECT count(*) FROM state_rows "
+                                     "WHERE tick NOT IN (SELECT id FROM ticks)"), 0)
+        self.assertEqual(value(path, "SELECT total(end_ns - start_ns) - ifnull(max(end_ns), 0) "
+                                     "FROM ticks"), 0)
