@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The text of /proc and /sys, in the form of fake_host.h, through the sampler and the ledger. */
+#include "base/files.h"
 #include "capture/backend.h"
 #include "capture/host_facts.h"
 #include "capture/ledger.h"
@@ -9,6 +10,9 @@
 #include "capture/storage.h"
 #include "fake_host.h"
 #include "harness.h"
+#include "profile/symbol_table.h"
+#include "virt/steal_time.h"
+#include "virt/trace_format.h"
 
 #define INTERVALS 3
 
@@ -62,6 +66,24 @@ static void look_closer(void)
 	}
 }
 
+/* What --profile and --kvm read, and a guest. */
+static void read_annexes_files(void)
+{
+	AUTO_FREE char *kallsyms = read_text("/proc/kallsyms"), *map = read_text("/tmp/perf.map");
+	AUTO_FREE char *exits = read_trace_format("kvm/kvm_exit");
+	struct symbol_table table = { 0 };
+	struct steal_time steal = { 0 };
+
+	symbols_from_kallsyms(&table, kallsyms);
+	symbols_from_perf_map(&table, map);
+	symbol_at(&table, 0x400000);
+	symbol_table_clear(&table);
+	trace_field_offset(exits, "exit_reason");
+	free(exits ? trace_symbol(exits, 1, 78) : NULL);
+	steal_time_close(&steal, NULL);
+	steal_time_clear(&steal);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct recording *recording = recording_create(NULL, false);
@@ -71,6 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_host_facts(writer);
 	sample(writer);
 	look_closer();
+	read_annexes_files();
 	writer_close(writer);
 	recording_close(recording);
 	return 0;

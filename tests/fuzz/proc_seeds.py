@@ -23,6 +23,10 @@ HOST: Files = [
                   "00000000:00000000 00:00000000 00000000     0        0 8 1"),
     ("/net/unix", "Num RefCount\n0000000000000000: 00000002 00000000 00010000 0001 01 9 /run/x"),
     ("/dev", "8:0"),
+    ("/kallsyms", "ffffffff81000000 T _text\nffffffffc0000010 t zero_map\t[dm_zero]"),
+    ("/perf.map", "400000 80 LambdaForm$MH::invoke"),
+    ("/format", "ID: 7\n\tfield:unsigned int exit_reason;\toffset:8;\nprint fmt: "
+                '__print_symbolic(r, { 12, "HLT" }) : __print_symbolic(r, { 0x040 + 14, "PF" })'),
     ("/cpuinfo", "model name\t: A processor"),
 ]
 # What a thread sleeps in: its state, its system call, and the descriptor of that.

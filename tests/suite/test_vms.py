@@ -256,7 +256,7 @@ class Boundary(Guest):
         self.robbed()
         self.made.pause(2, "2023-11-14T14:02:02Z", 3)
         self.made.pressure(self.made.resource("memory", "ballooning"), (0, 1000))
-        self.made.add("meta", "kallsyms", "ffffffff9a234560 T zebra_symbol\t[zebra_module]")
+        self.made.add("meta", "kallsyms.0", "ffffffff9a234560 T zebra_symbol\t[zebra_module]")
         self.made.vcpu(self.made.thread(9, 9, "inner", role="bystander"), "exit", "PF excp", 1)
         path, markers = self.made.close(), ["zebra", "ffffffff9a234560"]
         plain, redacted, copy = (self.scratch() / name for name in ("a.tar.gz", "b.tar.gz", "c"))

@@ -49,7 +49,8 @@ static int set_up(void **state)
 
 static int add_interval(void)
 {
-	AUTO_FREE char *key = format("%d", intervals), *text = format("%0*d", FACT_BYTES, intervals);
+	AUTO_FREE char *key = format("%d", intervals),
+		       *text = format("%0*d", FACT_BYTES, intervals);
 
 	writer_fact(writer, key, text);
 	if (writer_commit(writer, intervals, intervals + 1, 1))
@@ -62,7 +63,8 @@ static void check_intervals(const struct recording *in)
 {
 	assert_true(recording_is_sound(in));
 	assert_int_equal(sql_number(in->db, "SELECT count(*) FROM ticks"), intervals);
-	assert_int_equal(sql_number(in->db, "SELECT sum(key + 0 = value + 0) FROM meta"), intervals);
+	assert_int_equal(sql_number(in->db, "SELECT sum(key + 0 = value + 0) FROM meta"),
+			 intervals);
 }
 
 static void check_file(void)

@@ -124,10 +124,11 @@ static void check_conservation(int64_t life_ns)
 	assert_rows("SELECT count(*), min(ns), max(ns) FROM (SELECT sum(run_ns + runqueue_ns + "
 		    "sleep_ns + block_ns) AS ns FROM thread_states GROUP BY tid)",
 		    lives);
-	assert_string_equal(bench_query("SELECT count(*) FROM (SELECT sum(wait_ns) AS ns FROM waits "
-					"GROUP BY tid) WHERE ns > %ld",
-					life_ns),
-			    "0");
+	assert_string_equal(
+		bench_query("SELECT count(*) FROM (SELECT sum(wait_ns) AS ns FROM waits "
+			    "GROUP BY tid) WHERE ns > %ld",
+			    life_ns),
+		"0");
 }
 
 static void time_is_conserved(void **state)

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 
 #include "clock.h"
-#include "error.h"
 #include "destination.h"
+#include "error.h"
 #include "text.h"
 
 #define FIRST_READ_BYTES 2048

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "resource_names.h"
 #include "store/sql.h"
+#include "store/words.h"
 
 struct rule {
 	const char *key;
@@ -124,6 +125,8 @@ static char *redact_cell(struct redactor *redactor, const char *table, sqlite3_s
 
 	if (!strcmp(table, "resources"))
 		return redact_resource(redactor, kind ?: "", name, text ?: "");
+	if (!strcmp(place, "meta.value") && starts_with(kind ?: "", KALLSYMS_FACT))
+		return xstrdup("");
 	if (!strcmp(place, "meta.value"))
 		return rule_for(facts, kind ?: "")(redactor, text ?: "");
 	if (!strcmp(place, "threads.comm") && is_kernel_thread(row))

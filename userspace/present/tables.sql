@@ -71,4 +71,4 @@ SELECT pid, comm, datetime(started, 'unixepoch') || 'Z' AS started, ifnull(user,
 FROM processes ORDER BY pid;
 
 -- name: facts
-SELECT key, value FROM meta WHERE key != 'kallsyms' ORDER BY key;
+SELECT key, value FROM meta WHERE key NOT LIKE 'kallsyms.%' ORDER BY key;

@@ -14,6 +14,7 @@
 #define NAMING_DEADLINE_NS (30 * NS_PER_S)
 /* Of what waits for a round that is slow. */
 #define MAX_WAITING_BYTES (64 << 20)
+#define KALLSYMS_PART_BYTES 32768
 
 struct profile_annex {
 	const struct annex_site *site;
@@ -27,30 +28,6 @@ struct profile_annex {
 	int64_t began_ns;
 	uint64_t lost;
 };
-
-static void *open_annex(const struct annex_site *site)
-{
-	const struct profile_options *options = &site->options->profile;
-	struct profile_annex *annex;
-
-	if (!options->is_wanted && !options->kvm && !options->keeps_kallsyms &&
-	    !site->options->backend.stacks)
-		return NULL;
-	if (site->options->backend.stacks && site->backend->ops->sample)
-		say("--stacks is left out: that takes a kernel sensor");
-	annex = xcalloc(1, sizeof(*annex));
-	*annex = (struct profile_annex){ .site = site, .told_file = -1 };
-	return annex;
-}
-
-static void precede(void *state, int command_pid)
-{
-	struct profile_annex *annex = state;
-	const struct profile_options *options = &annex->site->options->profile;
-
-	if (options->is_wanted || options->kvm)
-		sampling_start(&annex->sampling, options);
-}
 
 static void take(void *state, const void *record, size_t size)
 {
@@ -117,8 +94,6 @@ static void start_round(struct profile_annex *annex)
 {
 	size_t count = arrlenu(annex->jobs);
 
-	if (!count)
-		return;
 	annex->began_ns = monotonic_ns();
 	annex->namer = annex->namer ?: namer_new(&annex->site->options->profile);
 	annex->namer->jobs = take_jobs(annex);
@@ -127,6 +102,35 @@ static void start_round(struct profile_annex *annex)
 		annex->namer = NULL;
 		annex->lost += count;
 	}
+}
+
+/* The kernel's symbols are read now, or the first round would be too slow for a brief process. */
+static void *open_annex(const struct annex_site *site)
+{
+	const struct profile_options *options = &site->options->profile;
+	struct profile_annex *annex;
+
+	if (!options->is_wanted && !options->kvm && !options->keeps_kallsyms &&
+	    !site->options->backend.stacks)
+		return NULL;
+	if (site->options->backend.stacks && site->backend->ops->sample)
+		say("--stacks is left out: that takes a kernel sensor");
+	annex = xcalloc(1, sizeof(*annex));
+	*annex = (struct profile_annex){ .site = site, .told_file = -1 };
+	if (options->is_wanted || options->kvm) {
+		start_round(annex);
+		finish_round(annex, LAST_PATIENCE_NS);
+	}
+	return annex;
+}
+
+static void precede(void *state, int command_pid)
+{
+	struct profile_annex *annex = state;
+	const struct profile_options *options = &annex->site->options->profile;
+
+	if (options->is_wanted || options->kvm)
+		sampling_start(&annex->sampling, options);
 }
 
 static size_t weigh_jobs(struct profile_annex *annex)
@@ -160,7 +164,7 @@ static void attend(void *state)
 	struct profile_annex *annex = state;
 
 	sampling_drain(&annex->sampling, annex->site->census, &annex->jobs);
-	if (finish_round(annex, 0) && round_is_due(annex))
+	if (finish_round(annex, 0) && annex->jobs && round_is_due(annex))
 		start_round(annex);
 	if (weigh_jobs(annex) > MAX_WAITING_BYTES) {
 		annex->lost += arrlenu(annex->jobs);
@@ -168,17 +172,28 @@ static void attend(void *state)
 	}
 }
 
+static void write_kallsyms(struct writer *writer)
+{
+	AUTO_FREE char *text = read_text("/proc/kallsyms");
+	size_t size = text ? strlen(text) : 0;
+
+	for (size_t at = 0; at < size; at += KALLSYMS_PART_BYTES) {
+		AUTO_FREE char *key = format(KALLSYMS_FACT "%zu", at / KALLSYMS_PART_BYTES);
+		AUTO_FREE char *part = format("%.*s", KALLSYMS_PART_BYTES, text + at);
+
+		writer_fact(writer, key, part);
+	}
+}
+
 static void write_facts(struct profile_annex *annex)
 {
 	const struct annex_site *site = annex->site;
-	AUTO_FREE char *kallsyms =
-		site->options->profile.keeps_kallsyms ? read_text("/proc/kallsyms") : NULL;
 
 	annex->told_file = site->file;
 	if (annex->sampling.event)
 		writer_fact(site->writer, "event", annex->sampling.event->name);
-	if (kallsyms)
-		writer_fact(site->writer, "kallsyms", kallsyms);
+	if (site->options->profile.keeps_kallsyms)
+		write_kallsyms(site->writer);
 }
 
 /* A stack whose files take long to read is booked to a later interval. */
@@ -190,7 +205,7 @@ static void close_interval(void *state, bool last)
 	sampling_drain(&annex->sampling, annex->site->census, &annex->jobs);
 	wait_stacks_close_interval(&annex->waits, annex->site->census, annex->site->file,
 				   &annex->jobs);
-	if (finish_round(annex, patience_ns)) {
+	if (finish_round(annex, patience_ns) && annex->jobs) {
 		start_round(annex);
 		finish_round(annex, patience_ns);
 	}

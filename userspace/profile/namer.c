@@ -116,17 +116,22 @@ static char *name_of(struct namer *namer, const struct stack_job *job)
 	return name;
 }
 
+/* What lasts only while a process does comes first, since symbols can take long to read. */
 static void run(void *data)
 {
 	struct namer *namer = data;
-	bool knows_kernel = false;
+	bool needs_kernel = !namer->jobs;
 
 	arr_each(job, namer->jobs) {
-		if (job->kernel && !knows_kernel)
-			follow_modules(namer);
-		knows_kernel |= !!job->kernel;
+		needs_kernel |= !!job->kernel;
 		if (job->purpose == JOB_NAME_SLEEPER)
 			read_sleeper(job);
+		if (job->user.top.pc)
+			code_spaces_visit(&namer->spaces, job->figure.pid);
+	}
+	if (needs_kernel)
+		follow_modules(namer);
+	arr_each(job, namer->jobs) {
 		if (job->purpose != JOB_WAIT)
 			job->name = name_of(namer, job);
 		arrfree(job->user.words);

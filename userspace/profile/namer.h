@@ -39,6 +39,7 @@ struct namer {
 
 struct namer *namer_new(const struct profile_options *options);
 void jobs_free(struct stack_job *jobs);
+/* With no jobs, it reads the kernel's symbols ahead. */
 extern const struct errand_ops namer_errand;
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "capture/mappings.h"
 #include "store/recording.h"
+#include "store/words.h"
 #include "symbol_table.h"
 
 #define MAX_RATE 10000
@@ -62,9 +63,17 @@ static char *read_kallsyms(const char *path)
 		return text;
 	free(text);
 	recording = recording_open(path);
-	text = recording ? recording_fact(recording, "kallsyms") : NULL;
+	text = xstrdup("");
+	for (int i = 0; recording; i++) {
+		AUTO_FREE char *key = format(KALLSYMS_FACT "%d", i);
+		AUTO_FREE char *part = recording_fact(recording, key);
+
+		if (!part)
+			break;
+		append(&text, "%s", part);
+	}
 	recording_close(recording);
-	return text ?: xstrdup("");
+	return text;
 }
 
 int profile_add_guest_symbols(struct profile_options *options, const char *text)

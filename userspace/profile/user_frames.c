@@ -129,16 +129,23 @@ static void add_chain(struct code_spaces *all, const struct code_space *space,
 		at++;
 }
 
-const char **user_frames(struct code_spaces *all, int pid, const struct user_stack *stack)
+struct code_space *code_spaces_visit(struct code_spaces *all, int pid)
 {
 	struct code_space *space = hm_entry(all->processes, pid);
+
+	if (space->next_round <= all->round)
+		look_again(space, all->round);
+	return space;
+}
+
+const char **user_frames(struct code_spaces *all, int pid, const struct user_stack *stack)
+{
+	struct code_space *space = code_spaces_visit(all, pid);
 	struct user_registers registers = stack->top;
 	struct frame_rule rule = { 0 };
 	const char **frames = NULL;
 	AUTO_ARRAY uint64_t *unwound = NULL;
 
-	if (space->next_round <= all->round)
-		look_again(space, all->round);
 	if (!space->is_fresh && !mapping_at(&space->mappings, registers.pc))
 		refresh_mappings(space);
 	while (add_frame(all, space, registers.pc, &frames, &rule)) {

@@ -12,6 +12,8 @@ struct code_spaces {
 	int64_t round;
 };
 
+/* Reads its mappings, once in a round. */
+struct code_space *code_spaces_visit(struct code_spaces *all, int pid);
 /* An array, from the innermost on. The names last until the round ends. */
 const char **user_frames(struct code_spaces *all, int pid, const struct user_stack *stack);
 bool code_spaces_know(struct code_spaces *all, int pid);

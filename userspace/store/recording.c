@@ -120,11 +120,11 @@ static int open_new(struct recording *recording)
 {
 	if (recording->spool)
 		return vfs_open_spool(recording->spool, &recording->db);
-	return vfs_open_path("", &recording->db) ?:
-						   sqlite3_exec(recording->db,
-								"PRAGMA journal_mode = MEMORY; "
-											    "PRAGMA cache_size = -" UNKEPT_CACHE_KB,
-								NULL, NULL, NULL);
+	if (vfs_open_path("", &recording->db))
+		return -1;
+	return sqlite3_exec(recording->db,
+			    "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -" UNKEPT_CACHE_KB,
+			    NULL, NULL, NULL);
 }
 
 struct recording *recording_create(const char *path, bool replace)
@@ -406,12 +406,14 @@ static bool may_be_growing(const struct recording *recording)
 
 void recording_detach(struct recording *recording)
 {
-	struct recording *copy =
-		may_be_growing(recording) ? recording_copy(recording, recording->name) : NULL;
-	struct recording original = *recording;
+	struct recording *copy, original;
 
+	if (!recording || !may_be_growing(recording))
+		return;
+	copy = recording_copy(recording, recording->name);
 	if (!copy)
 		return;
+	original = *recording;
 	*recording = *copy;
 	*copy = original;
 	recording_close(copy);

@@ -148,8 +148,8 @@ int vfs_open_path(const char *path, sqlite3 **db)
 int vfs_open_spool(struct spool *spool, sqlite3 **db)
 {
 	spool_to_open = spool;
-	return open_with(&spooled_vfs, "spool", db) ?:
-						      sqlite3_exec(*db,
-								   "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = NORMAL",
-								   NULL, NULL, NULL);
+	if (open_with(&spooled_vfs, "spool", db))
+		return SQLITE_CANTOPEN;
+	return sqlite3_exec(*db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = NORMAL", NULL,
+			    NULL, NULL);
 }

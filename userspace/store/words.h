@@ -35,6 +35,9 @@ extern const struct words state_words, kind_words, op_words, how_words, role_wor
 #define RESOURCE_SYSCALL "syscall"
 #define RESOURCE_VCPU "vcpu" /* a state of one, or a reason for an exit */
 
+/* The kernel's symbols are facts of this name and a number from 0, since texts are bounded. */
+#define KALLSYMS_FACT "kallsyms."
+
 /* The name of the memory pressure that is a hypervisor's doing. */
 #define BALLOONING "ballooning"
 

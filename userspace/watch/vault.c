@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/destination.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/destination.h"
 #include "base/text.h"
 
 #define OWN_NAMES "watch-[0-9]*T[0-9]*Z.snag*"
