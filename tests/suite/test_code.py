@@ -185,7 +185,7 @@ class Findings(Stage):
     @measured
     def test_cpu_finding_names_the_function_that_grew(self):
         server = self.server("shop", "scan")
-        self.load(server, 2, 10)
+        self.load(server, 4, 20)
         for finding, text in self.diagnose(server, "cpu-saturation"):
             self.assertEqual(finding["functions"][0], "scan_table")
             self.assertRegex(text, r"the CPU time went to scan_table for \d+ ms/s, up from 0")
