@@ -102,7 +102,7 @@ class Guest(Case):
 
     def start_perf(self, data):
         perf = self.start(*pinned(-1), "perf", "kvm", "-o", data, "stat", "record", "-a", "-m",
-                          "1024", "--no-buildid", "--no-bpf-event", "--", "sh", "-c", "echo; cat",
+                          "1024", "--no-bpf-event", "--", "sh", "-c", "echo; cat",
                           stderr=subprocess.PIPE)
         self.assertEqual(perf.stdout.readline(), "\n")
         return perf

@@ -357,6 +357,7 @@ static void hold_signals(struct recorder *recorder)
 {
 	static const int stops[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
 	struct sigaction action;
+	sigset_t blocked;
 
 	sigemptyset(&recorder->signals);
 	sigaddset(&recorder->signals, SIGCHLD);
@@ -366,7 +367,10 @@ static void hold_signals(struct recorder *recorder)
 		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
 			sigaddset(&recorder->signals, stops[i]);
 	}
-	sigprocmask(SIG_BLOCK, &recorder->signals, &recorder->original_mask);
+	/* Left pending, SIGCONT tells a stopped recorder from a paused machine. */
+	blocked = recorder->signals;
+	sigaddset(&blocked, SIGCONT);
+	sigprocmask(SIG_BLOCK, &blocked, &recorder->original_mask);
 }
 
 static void release_signals(struct recorder *recorder)

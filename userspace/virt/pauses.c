@@ -2,6 +2,7 @@
 #include "pauses.h"
 
 #include <math.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
@@ -35,6 +36,16 @@ static long count_sleeps(void)
 
 	getrusage(RUSAGE_THREAD, &usage);
 	return usage.ru_nvcsw;
+}
+
+/* Since this was last asked. The recorder blocks the signal. */
+static bool was_continued(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCONT);
+	return sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) == SIGCONT;
 }
 
 static struct rtc_reading read_rtc(void)
@@ -89,7 +100,7 @@ void pauses_nap_begins(struct pause_watch *watch)
 	watch->nap_began_ns = monotonic_ns();
 }
 
-/* A recorder that was stopped or frozen slept twice. One that was starved was awake. */
+/* A recorder that was frozen slept twice. One that was starved was awake. */
 static void judge_long_nap(const struct pause_watch *watch, int64_t nap_ns)
 {
 	bool slept_once = count_sleeps() == watch->sleeps + 1;
@@ -103,7 +114,7 @@ void pauses_nap_ends(struct pause_watch *watch)
 {
 	int64_t nap_ns = monotonic_ns() - watch->nap_began_ns;
 
-	if ((double)nap_ns >= LEAST_PAUSE_S * NS_PER_S)
+	if (!was_continued() && (double)nap_ns >= LEAST_PAUSE_S * NS_PER_S)
 		judge_long_nap(watch, nap_ns);
 	if (since_boot_s() - watch->last.after_s >= READING_PERIOD_S)
 		pauses_read_clocks(watch);
