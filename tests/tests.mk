@@ -13,7 +13,7 @@ WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -pthread $(WARNINGS) -Wno-missin
 CC32 ?= $(if $(filter aarch64,$(MACHINE)),arm-linux-gnueabihf-gcc, \
 	$(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu)
 
-.PHONY: demo test test-full test-programs guest-programs workloads scenarios bench lint format
+.PHONY: demo test test-full stress test-programs guest-programs workloads scenarios bench lint format
 
 demo:
 	@tests/setup build demo
@@ -24,6 +24,11 @@ test test-full:
 	@tests/setup build test
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@tests/run $(if $(filter test-full,$@),--full) $(PARTS)
+
+stress:
+	@tests/setup build rig
+	@$(MAKE) -s -j$(JOBS) guest-programs
+	@tests/run --stress $(PARTS)
 
 scenarios:
 	@tests/setup build scenarios

@@ -4,13 +4,9 @@
 The rig reads the kernel log afterwards, and fails the run on any checker's report.
 """
 
-import errno
-import fcntl
-import mmap
 import os
 import re
 import sqlite3
-import struct
 import subprocess
 import sys
 import time
@@ -19,15 +15,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-# From sensor/device.h and kmod/device.c.
-IOCTL_START = 0xC008B750
-IOCTL_VERSION = 0x8008B751
-MAX_SESSIONS = 8
-
 RECORDING = "/tmp/recording.snag"
 FORK_STORM = "for _ in 1 2; do while [ ! -e /tmp/calm ]; do (:); done & done; wait"
-# kmemleak takes younger objects for ones that are still being set up.
-KMEMLEAK_MIN_AGE_S = 5
 
 KUNIT_LINE = re.compile(r" {4}(?:# Subtest: (?P<suite>\w+)|1\.\.(?P<plan>\d+)"
                         r"|(?P<verdict>ok|not ok) \d+ (?:- )?(?P<case>.*))")
@@ -73,54 +62,8 @@ def run_kunit(module: str) -> bool:
     return 0 < planned == passed
 
 
-@contextmanager
-def session() -> Iterator[int]:
-    device = os.open("/dev/snag", os.O_RDWR)
-    try:
-        fcntl.ioctl(device, IOCTL_START, fcntl.ioctl(device, IOCTL_VERSION, bytes(8)))
-        yield device
-    finally:
-        os.close(device)
-
-
-@contextmanager
-def refused(code: int) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        assert error.errno == code, error
-    else:
-        raise AssertionError(f"expected {errno.errorcode[code]}")
-
-
 def module_users() -> int:
     return int(Path("/sys/module/snag/refcnt").read_text())
-
-
-def only_the_consumer_page_maps_writable() -> None:
-    with session() as device:
-        ring_bytes = struct.unpack("II", fcntl.ioctl(device, IOCTL_VERSION, bytes(8)))[1]
-        whole = 2 * mmap.PAGESIZE + 2 * ring_bytes
-        mmap.mmap(device, mmap.PAGESIZE).close()
-        mmap.mmap(device, whole, prot=mmap.PROT_READ).close()
-        with refused(errno.EPERM):
-            mmap.mmap(device, 2 * mmap.PAGESIZE)
-        with refused(errno.EPERM):
-            mmap.mmap(device, mmap.PAGESIZE, offset=mmap.PAGESIZE)
-        with refused(errno.EINVAL):
-            mmap.mmap(device, whole, prot=mmap.PROT_READ, offset=mmap.PAGESIZE)
-        with refused(errno.EINVAL):
-            mmap.mmap(device, mmap.PAGESIZE, flags=mmap.MAP_PRIVATE)
-
-
-def sessions_are_limited_and_given_back(depth: int = 0) -> None:
-    if depth == MAX_SESSIONS:
-        with refused(errno.EUSERS), session():
-            pass
-        return
-    with session():
-        sessions_are_limited_and_given_back(depth + 1)
-    assert module_users() == depth
 
 
 def record(*target: str) -> None:
@@ -170,15 +113,6 @@ def module_unloads() -> None:
     run("rmmod", "snag")
 
 
-def kmemleak_finds_nothing() -> None:
-    time.sleep(KMEMLEAK_MIN_AGE_S)
-    kmemleak = Path("/sys/kernel/debug/kmemleak")
-    # An object is suspect only once two scans have found it unchanged.
-    for _ in range(2):
-        kmemleak.write_text("scan")
-    assert not kmemleak.read_text(), kmemleak.read_text()
-
-
 def lockdep_watched_to_the_end() -> None:
     """It turns itself off after its first report, and when one of its tables fills."""
     assert re.search(r"debug_locks: +1", Path("/proc/lockdep_stats").read_text())
@@ -199,16 +133,12 @@ def main() -> int:
     results = [run_kunit(sys.argv[1])]
     run("modprobe", "snag")
     tests: list[Callable[[], None]] = [
-        only_the_consumer_page_maps_writable,
-        sessions_are_limited_and_given_back,
         every_kind_of_wait_is_recorded,
         fork_storm_is_recorded_with_the_whole_host,
         killed_reader_lets_go_of_the_module,
         module_unloads,
         lockdep_watched_to_the_end,
     ]
-    if "kmemleak=on" in Path("/proc/cmdline").read_text():
-        tests.append(kmemleak_finds_nothing)
     results += map(check, tests)
     return 0 if all(results) else 1
 

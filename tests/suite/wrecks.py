@@ -2,8 +2,9 @@
 """Starting a recorder that something is about to befall, and looking at what it leaves."""
 
 import subprocess
+from pathlib import Path
 
-from .support import SNAG, Case, rows, snag, value
+from .support import SNAG, Case, rows, shell, snag, value
 
 
 def recorded_until_s(path):
@@ -21,7 +22,20 @@ def peak_mb(process):
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
 
 
+def module_users():
+    return int(Path("/sys/module/snag/refcnt").read_text())
+
+
 class Wrecks(Case):
+    def load_module(self):
+        shell("modprobe snag")
+        self.addCleanup(shell, "rmmod snag")
+
+    def set_for_now(self, path, setting):
+        """One of the kernel's files. For guests."""
+        self.addCleanup(Path(path).write_text, Path(path).read_text())
+        Path(path).write_text(str(setting))
+
     def recorder(self, sensor, path, target, *more, prefix=()):
         recorder = self.start(*prefix, SNAG, "record", "--backend", sensor, "-o", path, "-p",
                               target.pid, *more, stderr=subprocess.PIPE)
@@ -37,3 +51,13 @@ class Wrecks(Case):
                                      "WHERE tick NOT IN (SELECT id FROM ticks)"), 0)
         self.assertEqual(value(path, "SELECT total(end_ns - start_ns) - ifnull(max(end_ns), 0) "
                                      "FROM ticks"), 0)
+
+    def assert_conserved(self, path, pid):
+        """The states of each of its threads, which lived throughout, fill the recording."""
+        length_ns = value(path, "SELECT max(end_ns) FROM ticks")
+        threads = rows(path, "SELECT sum(run_ns + runqueue_ns + sleep_ns + block_ns), "
+                             "min(min(run_ns, runqueue_ns, sleep_ns, block_ns)) "
+                             "FROM thread_states WHERE pid = ? GROUP BY tid", pid)
+        self.assertEqual({total_ns for total_ns, _ in threads}, {length_ns}, path.stem)
+        self.assertGreaterEqual(min(least_ns for _, least_ns in threads), 0)
+        return len(threads)
