@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from .staged import await_intervals
+from .staged import await_intervals, wait_until
 from .support import BACKENDS, SNAG, end, is_loaded, needs_guest, snag, value
 from .wrecks import Wrecks, losses_of, module_users
 
@@ -19,6 +19,11 @@ EXTRAS = [[], ["--syscalls"], [], ["--stacks"]]
 KILLS = 20
 READERS = 4
 FAULTS = Path("/sys/kernel/debug")
+
+
+def await_free_module():
+    """A modprobe that the reader started may outlive it."""
+    wait_until(lambda: not is_loaded() or not module_users(), "the module is free")
 
 
 @needs_guest
@@ -59,7 +64,7 @@ class Storms(Wrecks):
                 reader = self.start(SNAG, *self.record_briefly(sensor), stderr=subprocess.PIPE)
                 time.sleep(generator.uniform(0, life_s))
                 end(reader)
-                self.assertFalse(is_loaded() and module_users())
+                await_free_module()
             self.check_a_recording(sensor)
 
     def test_several_readers_of_which_one_stops_reading(self):
@@ -92,7 +97,7 @@ class Storms(Wrecks):
                 (allocator / "interval").write_text(str(int(2 ** generator.uniform(8, 14))))
             statuses.add(snag(*self.record_briefly(sensor), preexec_fn=lambda: Path(
                 "/proc/self/make-it-fail").write_text("1")).returncode)
-            self.assertFalse(is_loaded() and module_users())
+            await_free_module()
         print(f"# it ended with {statuses}", flush=True)
         self.assertIn(1, statuses)
         for sensor in BACKENDS:

@@ -51,8 +51,8 @@ class Upheavals(Wrecks):
                     for _ in range(2)]
             await_intervals(files, 15)
         for path in files.values():
-            self.assertTrue(value(path, "SELECT count(*) FROM cpu_waits WHERE cpu = 1 AND pid = ? "
-                                        "AND holder_pid = ?", hogs[0].pid, hogs[1].pid))
+            self.assertTrue(value(path, "SELECT count(*) FROM cpu_waits WHERE cpu = 'CPU 1' "
+                                        "AND pid = ? AND holder_pid = ?", hogs[0].pid, hogs[1].pid))
             self.assertTrue(value(path, "SELECT count(*) FROM profile WHERE pid = ?", hogs[0].pid))
 
     @measured

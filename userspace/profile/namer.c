@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "namer.h"
 
+#include <fcntl.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "base/files.h"
 
@@ -69,15 +69,16 @@ static void read_sleeper(struct stack_job *job)
 	     *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
 	struct user_stack *stack = &job->user;
 	uint64_t words[2 * SNAG_STACK_BYTES / sizeof(uint64_t)];
-	struct iovec here = { words, sizeof(words) }, there = here;
+	AUTO_FREE char *path = format("/proc/%d/mem", job->figure.pid);
+	/* Unlike process_vm_readv() on old kernels, this gives what there is up to the stack's end. */
+	AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t size;
 
 	if (!sp)
 		return;
 	stack->top = (struct user_registers){ .pc = strtoull(pc, NULL, 16),
 					      .sp = strtoull(sp, NULL, 16) };
-	memcpy(&there.iov_base, &stack->top.sp, sizeof(there.iov_base));
-	size = process_vm_readv(job->figure.pid, &here, 1, &there, 1, 0);
+	size = pread(memory, words, sizeof(words), (off_t)stack->top.sp);
 	if (size > 0)
 		user_stack_fill(stack, words, size);
 }

@@ -10,7 +10,10 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
+#include "base/files.h"
 #include "base/memory.h"
+
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 struct counter_times {
 	uint64_t value, enabled_ns, running_ns;
@@ -58,6 +61,9 @@ int perf_rings_open(struct perf_rings *all, const struct perf_event_attr *events
 {
 	int error = 0, online = 0;
 
+	memcpy(arraddnptr(all->events, count), events, count * sizeof(*events));
+	all->pages = pages;
+	all->online_cpus = read_text(ONLINE_CPUS);
 	for (int cpu = 0; !error && cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
 		struct perf_ring ring = { .data_bytes = pages * page_bytes() };
 
@@ -119,12 +125,27 @@ static void drain(struct perf_rings *all, struct perf_ring *ring, perf_sample_fn
 	__atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
 }
 
+/* A CPU that was offline has no events, even if it had them before. */
+static void follow_cpus(struct perf_rings *all)
+{
+	AUTO_FREE char *online_cpus = all->online_cpus ? read_text(ONLINE_CPUS) : NULL;
+	AUTO_ARRAY struct perf_event_attr *events = NULL;
+
+	if (!online_cpus || !strcmp(online_cpus, all->online_cpus))
+		return;
+	events = all->events;
+	all->events = NULL;
+	perf_rings_close(all);
+	all->lost += perf_rings_open(all, events, (int)arrlen(events), all->pages) != 0;
+}
+
 void perf_rings_drain(struct perf_rings *all, perf_sample_fn take, void *context)
 {
 	arr_each(ring, all->rings) {
 		if (ring->head)
 			drain(all, ring, take, context);
 	}
+	follow_cpus(all);
 }
 
 void perf_rings_close(struct perf_rings *all)
@@ -137,4 +158,7 @@ void perf_rings_close(struct perf_rings *all)
 		arrfree(ring->fds);
 	}
 	arrfree(all->rings);
+	arrfree(all->events);
+	free(all->online_cpus);
+	all->online_cpus = NULL;
 }

@@ -9,6 +9,10 @@
 struct perf_rings {
 	struct perf_ring *rings; /* an array */
 	uint64_t lost;
+	/* To open them again when the CPUs change. */
+	struct perf_event_attr *events; /* an array */
+	unsigned int pages;
+	char *online_cpus;
 };
 
 /* `scale` makes up for the time in which a counter had to give way to others. */
