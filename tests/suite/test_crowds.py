@@ -44,6 +44,6 @@ class Crowds(Wrecks):
             self.assertTrue(0 < sizes[0] == sizes[1], sizes)
             self.assertLess(recorder_mb, RECORDER_MB)
             self.assertGreater(tracked, TABLE_THREADS - 10)
-            self.assertEqual(losses_of(path)["thread-table-full"], THREADS - tracked)
+            self.assertGreaterEqual(losses_of(path)["thread-table-full"], THREADS - tracked)
             caveats = snag_json("diagnose", path)["caveats"]
             self.assertEqual(sum("thread-table-full" in caveat for caveat in caveats), 1)

@@ -15,7 +15,8 @@
 /* Each follows a count. */
 static const char *const meanings[SNAG_NR_LOSSES] = {
 	[SNAG_LOSS_RING] = "records found the ring full, so some waits or names may be missing",
-	[SNAG_LOSS_THREADS] = "threads were not tracked, because the table of threads was full",
+	[SNAG_LOSS_THREADS] =
+		"times a thread was not tracked, because the table of threads was full",
 	[SNAG_LOSS_WAKERS] = "wake-ups came from untracked processes, so a path may end early",
 	[SNAG_LOSS_NAMES] = "resources or threads came too fast to be named",
 	[SNAG_LOSS_DETAIL] = "waits are in their thread's totals without a resource or waker",

@@ -11,7 +11,7 @@
 
 /* As proc(5) numbers them. */
 enum { STATE = 3, PPID, FLAGS = 9, UTIME = 14, STIME, THREADS = 20, START = 22 };
-enum { EXIT_SIGNAL = 38, PROCESSOR };
+enum { USER_SP = 29, EXIT_SIGNAL = 38, PROCESSOR };
 
 /* A name may hold anything, so it ends at the line's last parenthesis. */
 bool read_task_stat(int pid, int tid, struct task_stat *stat)
@@ -37,6 +37,7 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->run_ns = (fields[UTIME] + fields[STIME]) * tick_ns;
 	stat->system_ns = fields[STIME] * tick_ns;
 	stat->start_ns = fields[START] * tick_ns;
+	stat->user_sp = fields[USER_SP];
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/task_stat.h"
 
 struct guest_table {
 	int pid;
@@ -60,7 +61,7 @@ static void follow_modules(struct namer *namer)
 	symbols_from_kallsyms(&namer->kernel, text);
 }
 
-/* Its "syscall" file ends with its sp and pc, and has no frame pointer. */
+/* Its "syscall" file ends with its sp and pc, and has no frame pointer. On 3.10 that sp is stale. */
 static void read_sleeper(struct stack_job *job)
 {
 	AUTO_FREE char *text =
@@ -72,12 +73,13 @@ static void read_sleeper(struct stack_job *job)
 	AUTO_FREE char *path = format("/proc/%d/mem", job->figure.pid);
 	/* Unlike process_vm_readv() on old kernels, this gives what there is up to the stack's end. */
 	AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+	struct task_stat stat;
 	ssize_t size;
 
-	if (!sp)
+	if (!sp || !read_task_stat(job->figure.pid, job->figure.tid, &stat))
 		return;
 	stack->top = (struct user_registers){ .pc = strtoull(pc, NULL, 16),
-					      .sp = strtoull(sp, NULL, 16) };
+					      .sp = stat.user_sp ?: strtoull(sp, NULL, 16) };
 	size = pread(memory, words, sizeof(words), (off_t)stack->top.sp);
 	if (size > 0)
 		user_stack_fill(stack, words, size);
