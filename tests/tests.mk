@@ -63,7 +63,7 @@ $(SANITIZED)/userspace/base/assets.o: $(ASSETS)
 $(SANITIZED)/userspace/base/containers.o: SANITIZERS += -fno-sanitize=shift
 # The sensor takes the address of a field of NULL, and leaves it to kread() to notice.
 $(SANITIZED)/tests/unit/fake_kernel.o: SANITIZERS += -fno-sanitize=null,object-size
-$(SANITIZED)/tests/unit/%.o: WARNINGS += -Wno-missing-field-initializers
+$(SANITIZED)/tests/%.o: WARNINGS += -Wno-missing-field-initializers
 
 $(SANITIZED)/snag: $(SANITIZED_OBJECTS)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBS)

@@ -60,6 +60,8 @@ class Hypervisor(Case):
             time.clock_settime(time.CLOCK_REALTIME, time.time() + step_s)
             subprocess.run(["busybox", "hwclock", "-uw"], check=True)
 
+        if not Path("/dev/rtc0").exists():
+            self.skipTest("this kernel has no device for that clock")
         self.addCleanup(set_clocks, -60)
         with self.record_idler() as files:
             time.clock_settime(time.CLOCK_REALTIME, time.time() + 60)
