@@ -183,7 +183,10 @@ static int run(struct watcher *watcher, struct record_options *options)
 	last = record(options);
 	options->backend.crash_guard = NULL;
 	checkup_abandon(&watcher->checkup);
-	return last ? recording_close(last) : -1;
+	if (!last || recording_close(last))
+		return -1;
+	publish(watcher);
+	return 0;
 }
 
 int watch(const struct watch_options *options, struct record_options *recording)
