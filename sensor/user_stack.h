@@ -12,7 +12,7 @@
 #include "context.h"
 #include "functions.h"
 
-#define SNAG_PIECE_WORDS 8
+#define SNAG_PIECE_WORDS 8UL
 #define SNAG_PIECE_BYTES (SNAG_PIECE_WORDS * 8)
 #define SNAG_HASHED_PIECES 8
 #define SNAG_LONGEST_CHAIN_BYTES (1U << 20)

@@ -94,7 +94,7 @@ static void commits_wait_in_memory(void **state)
 static void memory_is_capped_and_what_was_committed_is_kept(void **state)
 {
 	while (!add_interval())
-		assert_true(intervals * FACT_BYTES < SPOOL_MAX_BYTES);
+		assert_true((long)intervals * FACT_BYTES < SPOOL_MAX_BYTES);
 	assert_true(spools_are_full());
 	assert_non_null(strstr(failure_cause(), "no more fits in memory"));
 	assert_int_equal(writer_close(writer), -1);

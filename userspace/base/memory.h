@@ -13,9 +13,11 @@
 #define PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
 
 /* Each of these ends the program when memory runs out. */
+/* NOLINTBEGIN(readability-redundant-declaration): libiberty's header has these three too. */
 void *xrealloc(void *old, size_t size);
 void *xcalloc(size_t count, size_t size);
 char *xstrdup(const char *text);
+/* NOLINTEND(readability-redundant-declaration) */
 char *format(const char *pattern, ...) PRINTF(1);
 char *vformat(const char *pattern, va_list arguments) __attribute__((format(printf, 1, 0)));
 /* Grows *text, which may start as NULL. */

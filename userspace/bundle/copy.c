@@ -41,9 +41,10 @@ static char *redact_target(struct redactor *redactor, const char *text)
 	};
 	AUTO_FREE char *form = format("%.*s", (int)strcspn(text, " "), text), *name = NULL;
 
+	if (!strcmp(text, "all") || !strcmp(text, "vms"))
+		return xstrdup(text);
 	if (rule_for(forms, form) == redact_whole || !text[strlen(form)])
-		return strcmp(text, "all") && strcmp(text, "vms") ? redact_whole(redactor, text) :
-								    xstrdup(text);
+		return redact_whole(redactor, text);
 	name = rule_for(forms, form)(redactor, text + strlen(form) + 1);
 	return format("%s %s", form, name);
 }

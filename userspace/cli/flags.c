@@ -245,7 +245,7 @@ const struct flag flags[] = {
 	  "also sample what runs, with its call stack", AT(record.profile.is_wanted) },
 	{ "event", 0, "EVENT", FLAGS_DETAIL, take_event,
 	  "by cycles, instructions, cache-misses, branch-misses or cpu-clock", AT(record.profile) },
-	{ "rate", 0, "HZ", FLAGS_DETAIL, take_rate, "so many times a second (default 99)",
+	{ "rate", 0, "HZ", FLAGS_DETAIL, take_rate, "so many times a second (default 49)",
 	  AT(record.profile) },
 	{ "kvm", 0, NULL, FLAGS_DETAIL, take_switch,
 	  "also record and profile this host's virtual machines", AT(record.profile.kvm) },

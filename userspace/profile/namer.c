@@ -69,7 +69,7 @@ static void read_sleeper(struct stack_job *job)
 	char *pc = text ? strrchr(text, ' ') : NULL,
 	     *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
 	struct user_stack *stack = &job->user;
-	uint64_t words[2 * SNAG_STACK_BYTES / sizeof(uint64_t)];
+	uint64_t words[SNAG_STACK_BYTES / sizeof(uint64_t) * 2];
 	AUTO_FREE char *path = format("/proc/%d/mem", job->figure.pid);
 	/* Unlike process_vm_readv() on old kernels, this gives what there is up to the stack's end. */
 	AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);

@@ -10,10 +10,12 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
+#define CPU_CHECK_NS (250 * NS_PER_MS)
 
 struct counter_times {
 	uint64_t value, enabled_ns, running_ns;
@@ -145,6 +147,9 @@ void perf_rings_drain(struct perf_rings *all, perf_sample_fn take, void *context
 		if (ring->head)
 			drain(all, ring, take, context);
 	}
+	if (monotonic_ns() - all->checked_ns < CPU_CHECK_NS)
+		return;
+	all->checked_ns = monotonic_ns();
 	follow_cpus(all);
 }
 

@@ -13,6 +13,7 @@ struct perf_rings {
 	struct perf_event_attr *events; /* an array */
 	unsigned int pages;
 	char *online_cpus;
+	int64_t checked_ns;
 };
 
 /* `scale` makes up for the time in which a counter had to give way to others. */

@@ -10,7 +10,7 @@
 #include "base/error.h"
 
 /* No multiple of a timer's. */
-#define DEFAULT_RATE 99
+#define DEFAULT_RATE 49
 #define COPIED_BYTES 8192
 /* The rings hold a quarter of a second, and are drained five times as often. */
 #define RINGS_A_SECOND 4

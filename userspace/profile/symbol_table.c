@@ -60,7 +60,7 @@ static int by_start(const void *a, const void *b)
 /* Of aliases, the public one with the fewest underscores is what people know. */
 static uint32_t rank_of(const char *name, bool is_local)
 {
-	return UINT8_MAX - strspn(name, "_") % 16 - 16 * is_local;
+	return UINT8_MAX - strspn(name, "_") % 16 - (is_local ? 16 : 0);
 }
 
 void symbols_from_elf(struct symbol_table *table, Elf *elf)
