@@ -124,7 +124,8 @@ int snag_probes_add(struct snag_session *session, const struct snag_probe_reques
 	u64 total = request->count;
 	int err;
 
-	list_for_each_entry(set, &session->probe_sets, link) total += set->count;
+	list_for_each_entry(set, &session->probe_sets, link)
+		total += set->count;
 	if (!request->count || request->count > SNAG_MAX_PROBES || request->reserved)
 		return -EINVAL;
 	if (total > MAX_SESSION_PROBES || session->last_probe_handle == INT_MAX)
@@ -151,8 +152,7 @@ int snag_probes_remove(struct snag_session *session, u64 handle)
 {
 	struct probe_set *set;
 
-	list_for_each_entry(set, &session->probe_sets, link)
-	{
+	list_for_each_entry(set, &session->probe_sets, link) {
 		if (set->handle != handle)
 			continue;
 		list_del(&set->link);
@@ -170,8 +170,10 @@ void snag_probes_remove_all(struct snag_session *session)
 
 	if (list_empty(&session->probe_sets))
 		return;
-	list_for_each_entry(set, &session->probe_sets, link) unregister_set(set);
+	list_for_each_entry(set, &session->probe_sets, link)
+		unregister_set(set);
 	compat_uprobes_synchronize();
-	list_for_each_entry_safe(set, next, &session->probe_sets, link) free_set(set);
+	list_for_each_entry_safe(set, next, &session->probe_sets, link)
+		free_set(set);
 	INIT_LIST_HEAD(&session->probe_sets);
 }

@@ -19,7 +19,8 @@ PACKAGES = ("libbpf1", "linux-perf", "mariadb-server-core", "mariadb-client-core
 WITH_SYSCALLS = ("bpf+syscalls", "kmod+syscalls")
 WITH_CODE = ("bpf+profile", "kmod+profile", "bpf+stacks", "kmod+stacks")
 GUESTS: dict[str, dict[str, tuple[str, ...]]] = {
-    "6.12": {"redis": (*SENSORS, *WITH_SYSCALLS, *WITH_CODE, "runqlat", "offcputime", "perf"),
+    "6.12": {"redis": (*SENSORS, *WITH_SYSCALLS, "runqlat", "offcputime", "perf"),
+             "redis-warm": (*SENSORS, *WITH_CODE),
              "switches": (*SENSORS, *WITH_SYSCALLS, "runqlat", "offcputime", "perf"),
              "mariadb": SENSORS,
              "memory": SENSORS},

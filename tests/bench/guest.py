@@ -12,6 +12,7 @@ MEASURES: dict[str, Callable[[list[str], int], figures.Figures]] = {
     "switches": partial(switches.measure, count=SWITCHES, unit="instructions"),
     "memory": kernel_memory.measure,
     "redis": servers.redis,
+    "redis-warm": partial(servers.redis, warm=True),
     "mariadb": servers.mariadb,
 }
 

@@ -15,6 +15,10 @@ from .figures import Figure, Figures
 # Each is about a second of a guest's time, so that it holds one interval's sweep.
 REDIS_REQUESTS = 30000
 MARIADB_TRANSACTIONS = 200
+# Two seconds, after a load that has the recorder read the server's symbols.
+WARM_REQUESTS = 45000
+WARMING_REQUESTS = 6000
+WARMING_REST_S = 1
 SYSBENCH = "sysbench oltp_read_write --mysql-host=127.0.0.1 --mysql-user=root --table-size=10000"
 
 
@@ -23,10 +27,11 @@ def _switches() -> int:
 
 
 def _compare(server: str, names: list[str], rounds: int, pid: int, requests: int,
-             load: Callable[[], object]) -> Figures:
+             load: Callable[[], object], prepare: Callable[[], object] = lambda: None) -> Figures:
     switches: list[int] = []
 
     def measure() -> float:
+        prepare()
         began_s, first = time.monotonic(), _switches()
         load()
         switches.append(_switches() - first)
@@ -41,11 +46,21 @@ def _compare(server: str, names: list[str], rounds: int, pid: int, requests: int
             yield Figure(f"{server}, % of throughput lost", name, 100 * (1 - bare_s / took_s))
 
 
-def redis(names: list[str], rounds: int) -> Figures:
+def _set_keys(requests: int) -> None:
+    shell(f"redis-benchmark -q -t set -c 50 -n {requests}")
+
+
+def _warm_up() -> None:
+    _set_keys(WARMING_REQUESTS)
+    time.sleep(WARMING_REST_S)
+
+
+def redis(names: list[str], rounds: int, warm: bool = False) -> Figures:
+    name, requests = ("Redis, warm", WARM_REQUESTS) if warm else ("Redis", REDIS_REQUESTS)
     with running(start("redis-server", "--bind", "127.0.0.1", "--save", "", quiet=True)) as server:
         await_port(server, 6379)
-        yield from _compare("Redis", names, rounds, server.pid, REDIS_REQUESTS,
-                            lambda: shell(f"redis-benchmark -q -t set -c 50 -n {REDIS_REQUESTS}"))
+        yield from _compare(name, names, rounds, server.pid, requests, lambda: _set_keys(requests),
+                            _warm_up if warm else lambda: None)
 
 
 def mariadb(names: list[str], rounds: int) -> Figures:
