@@ -27,7 +27,8 @@ def names() -> list[bytes]:
     path = struct.pack("<II64s448s", 2, 1, b"log", b"data")
     return [record(5, struct.pack("<II16s", PID, 0, b"peer")), record(6, name(1)),
             record(7, name(FILE) + path), record(7, name(PIPE) + path),
-            *(record(8, name(SOCKET) + struct.pack("<4HIIQ112s", family, 1, 80, 7, 1, 4, 9, b"/run"))
+            *(record(8, name(SOCKET) +
+                     struct.pack("<4HIIQ112s", family, 1, 80, 7, 1, 4, 9, b"/run"))
               for family in (1, 2, 10)),
             record(10, name(SITE) + struct.pack("<3Q168x", 1, 2, 4))]
 

@@ -64,7 +64,8 @@ def program_of(workload: str, *flags: str) -> bytes:
 
 
 def elf() -> list[bytes]:
-    return [program_of("awkward"), program_of("probed", "-s", "-rdynamic"), program_of("static_lock")]
+    return [program_of("awkward"), program_of("probed", "-s", "-rdynamic"),
+            program_of("static_lock")]
 
 
 SEEDS: dict[str, Callable[[], list[bytes]]] = {

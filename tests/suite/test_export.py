@@ -35,8 +35,8 @@ class Export(Shop):
     def test_folded_stacks(self):
         path = self.profiled("re\nbuild")
         self.assertEqual(sorted(self.export(path, "folded").splitlines()),
-                         ["compactor;main;compact;re\\x0abuild 528", "compactor;main;compact;tidy 40",
-                          "shop;main;serve;parse 200"])
+                         ["compactor;main;compact;re\\x0abuild 528",
+                          "compactor;main;compact;tidy 40", "shop;main;serve;parse 200"])
         self.assertEqual(sorted(self.export(path, "folded", "--view", "wait_stacks").splitlines()),
                          ["shop;main;serve;read;[socket] 10400000",
                           "shop;main;serve;update;lock;[futex] 3600000"])
@@ -44,7 +44,8 @@ class Export(Shop):
     def test_stacks_of_a_recording_that_has_none(self):
         path = self.convoyed()
         for kind in "folded", "pprof":
-            self.assert_refused(snag("export", path, "--format", kind), 1, "no profile", "--profile")
+            self.assert_refused(snag("export", path, "--format", kind), 1, "no profile",
+                                "--profile")
 
     def test_every_view_as_csv_and_ndjson(self):
         self.flooded(self.server(120))

@@ -137,8 +137,9 @@ class Report(Shop):
 
     def test_flame_graphs(self):
         self.open(self.profiled())
-        self.assertEqual(self.texts("#flames h3"), ["On a CPU", "Waiting", "On a CPU, against normal",
-                                                    "Waiting, against normal"])
+        self.assertEqual(self.texts("#flames h3"),
+                         ["On a CPU", "Waiting", "On a CPU, against normal",
+                          "Waiting, against normal"])
         running, _, compared, _ = self.all(".flame")
         boxes = {box.text: box for box in running.find_elements("css selector", "button")}
         self.assertAlmostEqual(boxes["rebuild_index"].size["width"] / boxes["all"].size["width"],
