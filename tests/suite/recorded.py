@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Recording a workload that measures itself, from its start to its end."""
 
-from .support import PATIENCE_S, Case, rows
+from .support import PATIENCE_S, Case, check_no_loss, rows
 
 SCHEDSTAT = 0.02
 
@@ -15,7 +15,7 @@ class Recorded(Case):
             output, _ = process.communicate("\n", timeout=PATIENCE_S)
         self.assertEqual(process.returncode, 0)
         for path in files.values():
-            self.assertEqual([tuple(row) for row in rows(path, "SELECT * FROM losses")], [])
+            check_no_loss(path)
         return files, output.splitlines()
 
     def check_rows_fill_the_lifetime(self, path, tid):

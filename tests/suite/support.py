@@ -84,6 +84,14 @@ def check_time(what, found, expected, tolerance):
         raise Disturbed(f"{what}: {found} is not within {tolerance:.0%} of {expected}")
 
 
+def check_no_loss(path):
+    """Linux 7 skips a hook now and then, when the scheduler preempts both of its copies."""
+    losses = [tuple(row) for row in rows(path, "SELECT reason, count FROM losses")]
+    assert all(reason == "hook-skipped" for reason, _ in losses), losses
+    if losses:
+        raise Disturbed(f"{path.stem} lost {losses}")
+
+
 def measured(test):
     """Repeat a test that was disturbed. A fault repeats too, and any other failure is final."""
     @functools.wraps(test)

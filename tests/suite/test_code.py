@@ -10,8 +10,9 @@ import time
 from .scenarios import INTERVAL, Stage
 from .shop import Shop
 from .staged import await_state, tuples
-from .support import (BACKENDS, PATIENCE_S, TOLERANCE, WORKLOADS, Case, Disturbed, check_time,
-                      measured, needs_guest, needs_sensor, shell, snag, snag_json, value)
+from .support import (BACKENDS, PATIENCE_S, TOLERANCE, WORKLOADS, Case, Disturbed, check_no_loss,
+                      check_time, measured, needs_guest, needs_sensor, shell, snag, snag_json,
+                      value)
 
 FAST = ("--profile", "--rate", 997)
 POINTS = 3
@@ -121,7 +122,7 @@ class WaitStacks(Coded):
     def stacks(self, program):
         files, output = self.record(self.workload(program, "waits"), "--stacks")
         for path in files.values():
-            self.assertEqual(tuples(path, "SELECT * FROM losses"), [])
+            check_no_loss(path)
         return files, [line.split() for line in output.splitlines()]
 
     def through(self, path, function):
@@ -152,6 +153,7 @@ class WaitStacks(Coded):
             self.assertEqual(count, expected_count)
             self.assertAlmostEqual(ns, expected_ns, delta=expected_ns * TOLERANCE)
 
+    @measured
     def test_thread_that_slept_before_the_recording(self):
         files, _ = self.stacks("coder")
         for path in files.values():
@@ -160,6 +162,7 @@ class WaitStacks(Coded):
             self.assertRegex(stack, r"^[^;]+;[^;]+;sleep_from_the_start;pause$")
             self.assertEqual(count, 1)
 
+    @measured
     def test_frame_pointers_reach_beyond_the_copy_of_the_stack(self):
         if "sysenter_return" in shell("cat /proc/kallsyms") or shell("uname -r").startswith("4.4"):
             self.skipTest("this kernel's system calls do not save the frame pointer")

@@ -100,6 +100,7 @@ class Waits(Recorded):
         # glibc makes its semop() through ipc(), which is not decoded.
         self.check_cases("waits32", set(WAITS) - {"semaphore"})
 
+    @measured
     def test_32_bit_waits_are_never_misnamed(self):
         files, lines = self.record("waits32", "futex", "tcp_accept", "epoll")
         for truth in map(json.loads, lines):
@@ -108,6 +109,7 @@ class Waits(Recorded):
                     path, "SELECT resource FROM waits WHERE tid = ? AND kind = ?", truth["tid"],
                     WAITS[truth["case"]][0]))
 
+    @measured
     def test_pipe_ends_and_epoll_members_are_named(self):
         files, lines = self.record("waits", "pipe_read", "epoll")
         epoll = next(truth for truth in map(json.loads, lines) if truth["case"] == "epoll")

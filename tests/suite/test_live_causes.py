@@ -42,6 +42,7 @@ class Hangs(Stage):
 
 @needs_sensor
 class IdleRing(Recorded):
+    @measured
     def test_waiting_for_completions_is_not_the_disk(self):
         """Some kernels count it as iowait."""
         files, (line,) = self.record("waits", "io_uring")
