@@ -45,12 +45,24 @@ static APART void split(int ms)
 	}
 }
 
+/* A clock that stands while the main thread runs or queues for a CPU. */
+static APART int64_t asleep_ns(void)
+{
+	FILE *file = fopen("/proc/self/schedstat", "r");
+	long long queued_ns;
+
+	if (!file || fscanf(file, "%*s %lld", &queued_ns) != 1)
+		err(1, "schedstat");
+	fclose(file);
+	return now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID) - queued_ns;
+}
+
 static APART int64_t nap(int ms)
 {
-	int64_t began_ns = now_ns();
+	int64_t began_ns = asleep_ns();
 
 	sleep_ms(ms);
-	return now_ns() - began_ns;
+	return asleep_ns() - began_ns;
 }
 
 /* These two have the same depth, so only a return address tells their stacks apart. */
