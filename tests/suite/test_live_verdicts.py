@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Each cause with its culprit, and silence when nothing is wrong, on every sensor."""
 
-import time
-
-from .scenarios import CALM_S, INTERVAL, SENSORS, Stage
+from .scenarios import INTERVAL, SENSORS, Stage
+from .staged import await_intervals
 from .support import Disturbed, measured, needs_guest, snag_json, value
 
 
@@ -40,7 +39,7 @@ class Verdicts(Stage):
         server = self.server("shop", "lock", idle_threads=500)
         with self.recording("-p", server.pid, *INTERVAL, backends=SENSORS) as files:
             self.load(server)
-            time.sleep(2 * CALM_S)
+            await_intervals(files, 10)
         for path in files.values():
             self.assertEqual(500, value(path, "SELECT count(DISTINCT tid) FROM waits "
                                               "WHERE comm = 'idler' AND kind = 'futex'"))
