@@ -9,8 +9,8 @@ SCHEDSTAT = 0.02
 class Recorded(Case):
     backends = None  # the kernel sensors
 
-    def record(self, workload, *arguments):
-        process = self.workload(workload, *arguments)
+    def record(self, workload, *arguments, cpu=None):
+        process = self.workload(workload, *arguments, cpu=cpu)
         with self.recording("-p", process.pid, "-i", "250ms", backends=self.backends) as files:
             output, _ = process.communicate("\n", timeout=PATIENCE_S)
         self.assertEqual(process.returncode, 0)

@@ -128,7 +128,8 @@ class Waits(Recorded):
 class States(Recorded):
     @measured
     def test_states_match_the_lifetime_and_schedstat(self):
-        files, lines = self.record("sharers")
+        """The recorders have the last CPU, so that the threads wait only for each other."""
+        files, lines = self.record("sharers", cpu=0)
         self.assertEqual(len(lines), 3)
         for tid, lifetime_ns, run_ns, queue_ns, _ in (map(int, line.split()) for line in lines):
             for path in files.values():
