@@ -14,13 +14,15 @@ COMPARED = 10
 POINTS = 1.5
 # One function of the C library has several names.
 ALIASES = re.compile(r"^_*(GI_+)?(libc_|vdso_)?")
+# perf names the vDSO's functions on some kernels only, so they count as one.
+CLOCKS = re.compile(r"^(gettimeofday|clock_gettime|time|\[vdso\])$")
 
 
 def shares(samples):
     """In percent, largest first. Code without a symbol is left out: perf lists it by address."""
     counts = Counter()
     for name, count in samples:
-        counts[ALIASES.sub("", name).replace("memmove", "memcpy")] += count
+        counts[CLOCKS.sub("the vDSO", ALIASES.sub("", name)).replace("memmove", "memcpy")] += count
     return {name: 100 * count / counts.total() for name, count in counts.most_common()
             if not name.startswith(("0x", "[")) and not name.endswith("@plt")}
 
@@ -40,8 +42,9 @@ class Redis(Case):
         return server, f"redis-benchmark -s {path} -q -P 16 -r 100000 -t set,get,zadd -n 500000"
 
     def perf_shares(self, data):
-        text = shell(f"perf report -i {data} --stdio --sort symbol -F sample,symbol -q")
-        return shares((name, int(count)) for count, name in re.findall(r"(\d+) +\[.\] (\S+)", text))
+        text = shell(f"perf report -i {data} --stdio --sort dso,symbol -F sample,dso,symbol -q")
+        return shares((file if file == "[vdso]" else name, int(count))
+                      for count, file, name in re.findall(r"(\d+) +(\S+) +\[.\] (\S+)", text))
 
     @measured
     def test_top_functions_agree_with_perf(self):

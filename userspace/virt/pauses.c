@@ -15,6 +15,7 @@
 /* A reading takes some twenty exits, and dates a pause no better than this. */
 #define READING_PERIOD_S 1.0
 #define ZONE_S 900
+#define LEAST_SUSPEND_NS (100 * NS_PER_MS)
 
 static double since_boot_s(void)
 {
@@ -98,15 +99,20 @@ void pauses_nap_begins(struct pause_watch *watch)
 {
 	watch->sleeps = count_sleeps();
 	watch->nap_began_ns = monotonic_ns();
+	watch->suspended_ns = boot_ns() - watch->nap_began_ns;
 }
 
-/* A recorder that was frozen slept twice. One that was starved was awake. */
+/*
+ * A recorder that was frozen slept twice, but from Linux 6.1 not if it was for a suspend, which
+ * shows in the clocks instead. One that was starved was awake.
+ */
 static void judge_long_nap(const struct pause_watch *watch, int64_t nap_ns)
 {
 	bool slept_once = count_sleeps() == watch->sleeps + 1;
+	bool suspended = boot_ns() - monotonic_ns() - watch->suspended_ns > LEAST_SUSPEND_NS;
 	double lost_s = (double)(nap_ns - (read_awake_ns() - watch->awake_ns)) / NS_PER_S;
 
-	if (slept_once && watch->awake_ns && lost_s >= LEAST_PAUSE_S)
+	if (slept_once && !suspended && watch->awake_ns && lost_s >= LEAST_PAUSE_S)
 		book(watch, wall_s() - (double)nap_ns / NS_PER_S, lost_s);
 }
 

@@ -20,6 +20,7 @@ struct pause_watch {
 	double zone_s; /* the real-time clock may keep a local time */
 	int64_t awake_ns; /* the recorder's time on a CPU or waiting for one, at that reading */
 	int64_t nap_began_ns;
+	int64_t suspended_ns; /* since boot, before this nap */
 	long sleeps; /* the recorder's, before this nap */
 };
 
