@@ -21,7 +21,7 @@ def check(home: Path) -> int:
     pythons = [DEBIAN_PYTHON, *(f"{home}/{name}/bin/python" for name in stacks.ENVIRONMENTS
                                 if name != "cuda")]
     suite = ["env", "PYTHONPATH=tests", f"SNAG_ML={home}", f"SNAG_PYTHONS={' '.join(pythons)}"]
-    tests = [DEBIAN_PYTHON, "-B", "-m", "suite", "stacks", "python.Interpreter"]
+    tests = [DEBIAN_PYTHON, "-B", "-m", "suite", "ml_libraries", "python.Interpreter"]
     guest = ["tests/rig/run", "--kernel", "6.12", "--memory", "3G", "--timeout", "2400",
              "--package", "python3-torch", "--mount", str(home), "--"]
     return max(subprocess.run(command, cwd=CHECKOUT).returncode for command in (

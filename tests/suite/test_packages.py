@@ -3,8 +3,8 @@
 
 import re
 
+from .packaged import PACKAGES, VERSION, package, run, unpack_tarball
 from .support import CHECKOUT, SNAG, Case
-from .test_packages_support import PACKAGES, VERSION, package, run, unpack_tarball
 
 # What rpm 4.11, which RHEL 7 has, knows of the features that a package can ask for.
 OLD_RPM_FEATURES = {"CompressedFileNames", "FileDigests", "PayloadFilesHavePrefix"}

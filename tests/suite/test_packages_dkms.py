@@ -6,10 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import test_packages_support as packages
-from .support import CHECKOUT, needs_guest, value
-from .test_packages_support import (PACKAGES, RELEASE, RPM, VERSION, is_loaded, package, run,
-                                    system_files)
+from .packaged import (PACKAGES, RELEASE, RPM, VERSION, Installation, package, run, system_files,
+                       unpack_tarball)
+from .support import CHECKOUT, is_loaded, needs_guest, value
 
 NEXT_PACKAGES = CHECKOUT / "build/next-packages"
 NEXT_VERSION = VERSION + ".1"
@@ -38,7 +37,7 @@ def debs(directory):
 
 
 @needs_guest
-class BeforeHeaders(packages.Installation):
+class BeforeHeaders(Installation):
     """With no headers DKMS only registers the source, which shows these scripts in no time."""
 
     def setUp(self):
@@ -54,7 +53,7 @@ class BeforeHeaders(packages.Installation):
 
     def test_tarball_install_upgrade_and_remove(self):
         for directory, version in (PACKAGES, VERSION), (NEXT_PACKAGES, NEXT_VERSION):
-            unpacked = packages.unpack_tarball(Path(tempfile.mkdtemp()), directory)
+            unpacked = unpack_tarball(Path(tempfile.mkdtemp()), directory)
             run(unpacked / "install", "--module", "dkms")
             self.assertEqual(run("dkms", "status"), f"snag/{version}: added")
         run("/usr/local/share/snag/uninstall")
@@ -62,7 +61,7 @@ class BeforeHeaders(packages.Installation):
 
 
 @needs_guest
-class Deb(packages.Installation):
+class Deb(Installation):
     """One story, in the order of the names."""
 
     @classmethod

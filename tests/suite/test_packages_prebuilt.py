@@ -5,15 +5,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import test_packages_support as packages
+from .packaged import (RELEASE, RPM, SETTINGS, Installation, package, run, system_files,
+                       unpack_tarball)
 from .support import CHECKOUT, needs_guest
-from .test_packages_support import RELEASE, RPM, SETTINGS, package, run, system_files
 
 FORBIDDEN = "[module]\nallow = no\n"
 
 
 @needs_guest
-class NoCompiler(packages.Installation):
+class NoCompiler(Installation):
     def setUp(self):
         self.assertEqual([], list(filter(shutil.which, ["cc", "gcc", "clang", "make", "snag"])))
         self.before = system_files()
@@ -22,7 +22,7 @@ class NoCompiler(packages.Installation):
         shutil.rmtree(SETTINGS.parent, ignore_errors=True)
 
     def tarball(self):
-        return packages.unpack_tarball(Path(tempfile.mkdtemp()))
+        return unpack_tarball(Path(tempfile.mkdtemp()))
 
     def use_module(self, program):
         self.assertEqual(run("modinfo", "-F", "signer", "snag"), "Test key")

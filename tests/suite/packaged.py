@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from .scenarios import INTERVAL, Stage
-from .support import CHECKOUT, measured
+from .support import CHECKOUT, is_loaded, measured
 
 PACKAGES = CHECKOUT / "build/packages"
 VERSION = (CHECKOUT / "VERSION").read_text().strip()
@@ -33,10 +33,6 @@ def package(pattern, directory=PACKAGES):
 def unpack_tarball(directory, packages=PACKAGES):
     run("tar", "-xf", package("*.tar.gz", packages), "-C", directory)
     return package("snag-*", directory)
-
-
-def is_loaded():
-    return Path("/sys/module/snag").exists()
 
 
 def make_dpkg_database():

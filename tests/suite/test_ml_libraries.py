@@ -47,7 +47,7 @@ def calls_in(path, *layers):
               f"WHERE layer IN ({', '.join('?' * len(layers))}) GROUP BY 1", *layers)}
 
 
-class Stacks(Case):
+class Libraries(Case):
     def run_all(self, commands, *flags):
         """Gives the recordings, and what each job printed."""
         jobs = [self.start(*command, env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"})
