@@ -65,6 +65,24 @@ SENSOR_FN __u32 bio_operation(const struct snag_bio *bio)
 	return bio->writes ? SNAG_OP_WRITE : SNAG_OP_READ;
 }
 
+/*
+ * A stacking driver passes an I/O down inside the first submission, while the task has a list
+ * of bios. Linux 5.15 to 5.17 trace even the first with that list set, so it means nothing
+ * until a bio has come without it.
+ */
+SENSOR_FN bool bio_is_passed_down(snag_env env, struct task_struct *task)
+{
+	struct snag_shared *shared = env_shared(env);
+	void *list;
+
+	kread(&list, &task->bio_list);
+	if (sensor_load(shared->tells_stacked_bios))
+		return list != NULL;
+	if (!list)
+		sensor_store(shared->tells_stacked_bios, true);
+	return false;
+}
+
 SENSOR_UNIT int sensor_bio_queue(snag_env env, unsigned long bio)
 {
 	struct snag_flight *flight = flight_of(env, bio);
@@ -73,11 +91,8 @@ SENSOR_UNIT int sensor_bio_queue(snag_env env, unsigned long bio)
 	struct snag_task owner;
 	struct snag_bio facts;
 	struct snag_key key;
-	void *stacked;
 
-	/* A stacking driver passing an I/O down does so inside the first submission. */
-	kread(&stacked, &task->bio_list);
-	if (!cpu || !flight || stacked)
+	if (!cpu || !flight || bio_is_passed_down(env, task))
 		return 0;
 	bio_describe((struct bio *)bio, &facts);
 	sensor_clear(&key);

@@ -225,6 +225,7 @@ struct snag_shared {
 	__s32 adoptions_left;
 	__u32 wants_stacks;
 	__s32 stack_names_left;
+	__u32 tells_stacked_bios; /* see bio_is_passed_down() */
 	__u32 barriers; /* for platforms whose only full barrier is an atomic add */
 };
 

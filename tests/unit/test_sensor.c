@@ -382,6 +382,20 @@ static void stacked_io_counts_once_for_its_submitter(void **state)
 		    "outsider|4000:0|write|16|1|3000000");
 }
 
+static void io_counts_where_every_bio_looks_passed_down(void **state)
+{
+	start();
+	fake_switch(OUTSIDER, true);
+	fake_submit_write(0, 8192, true);
+	fake_submit_write(1, 8192, true);
+	resume_after(3 * MS);
+	fake_complete(0);
+	fake_complete(1);
+	bench_interval();
+	assert_rows("SELECT comm, device, op, sectors, requests, latency_ns FROM block_io",
+		    "outsider|4000:0|write|32|2|6000000");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -406,6 +420,7 @@ int main(void)
 		bench_test(limits_on_wakers_and_threads_are_counted),
 		bench_test(heavy_wait_stays_exact_among_countless_light_ones),
 		bench_test(stacked_io_counts_once_for_its_submitter),
+		bench_test(io_counts_where_every_bio_looks_passed_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
