@@ -89,11 +89,34 @@ SENSOR_FN void unwind_to(struct snag_function_book *book, __u64 sp)
 	book->depth = live;
 }
 
+#ifdef SNAG_RETURNS_BY_LR
+
+/* At a function's entry or exit. The upper half may be signed at one and not at the other. */
+SENSOR_FN __u64 return_address_at(__u64 sp)
+{
+	return (__u32)user_register(SNAG_REGS_LR_OFFSET);
+}
+
+/* Nothing tells: the word at `sp` is the caller's, and the call may put its result there. */
+SENSOR_FN bool is_abandoned(const struct snag_frame *frame)
+{
+	return false;
+}
+
+#else
+
+SENSOR_FN __u64 return_address_at(__u64 sp)
+{
+	return user_word(sp, 0);
+}
+
 /* The stack may since have grown past a frame that was left without an exit, and over its top. */
 SENSOR_FN bool is_abandoned(const struct snag_frame *frame)
 {
-	return user_word(frame->sp, 0) != frame->top_word;
+	return return_address_at(frame->sp) != frame->return_address;
 }
+
+#endif
 
 /* Deeper than SNAG_FRAMES, a call is counted and not timed. */
 SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
@@ -125,7 +148,7 @@ SENSOR_UNIT int function_enter(snag_env env, __u32 index, __u64 word, __u64 sp)
 		return 0;
 	frame = frame_at(book, book->depth++);
 	frame->sp = sp;
-	frame->top_word = user_word(sp, 0);
+	frame->return_address = return_address_at(sp);
 	frame->function = function;
 	frame->layer = point.layer;
 	frame->since_ns = env_now();
@@ -146,7 +169,7 @@ SENSOR_UNIT int function_leave(snag_env env, __u32 index, __u64 sp, __u32 is_unt
 	if (!book->depth || frame->sp != sp)
 		return 0;
 	book->depth--;
-	if (is_untimed || is_abandoned(frame))
+	if (is_untimed || return_address_at(frame->sp) != frame->return_address)
 		return 0;
 	ns = now_ns > frame->since_ns ? now_ns - frame->since_ns : 0;
 	cell = function_cell(book, frame->function);

@@ -139,7 +139,7 @@ struct snag_function_cell {
 
 struct snag_frame {
 	__u64 sp; /* at the function's entry */
-	__u64 top_word; /* what `sp` pointed to then: on x86, the return address */
+	__u64 return_address;
 	__u64 since_ns;
 	__u32 function;
 	__u32 layer;
