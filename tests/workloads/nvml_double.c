@@ -29,6 +29,11 @@ struct process_info {
 	unsigned int gpu_instance, compute_instance;
 };
 
+struct longer_process_info {
+	struct process_info info;
+	unsigned long long protected;
+};
+
 struct process_sample {
 	unsigned int pid;
 	unsigned long long time;
@@ -105,6 +110,15 @@ int nvmlDeviceGetComputeRunningProcesses_v2(struct device *device, unsigned int 
 {
 	processes[0] = (struct process_info){ 1, ~0ULL, 0, 0 };
 	processes[1] = (struct process_info){ user(), 9 * GIB, 0, 0 };
+	ONLY_FIRST(*count = 2);
+}
+
+/* As in drivers 535.43 to 535.86, whose entries are longer than any others'. */
+int nvmlDeviceGetComputeRunningProcesses_v3(struct device *device, unsigned int *count,
+					    struct longer_process_info *processes)
+{
+	processes[0] = (struct longer_process_info){ { 1, ~0ULL, 0, 0 }, 0 };
+	processes[1] = (struct longer_process_info){ { user(), 9 * GIB, 0, 0 }, 0 };
 	ONLY_FIRST(*count = 2);
 }
 

@@ -27,7 +27,7 @@ __asm__(".symver dlopen, dlopen@" FIRST_GLIBC "\n.symver dlsym, dlsym@" FIRST_GL
 typedef int (*nvml_fn)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 #define NONE (-1)
 
-/* NVML's own structs. The first version of the first ends after `memory`. */
+/* NVML's own structs. */
 struct process {
 	uint32_t pid;
 	uint64_t memory;
@@ -103,15 +103,14 @@ static void read_field(uintptr_t device, uint32_t field)
 						 answer.wide[query->place]);
 }
 
+/* Not with _v3, which adds nothing, and whose entries are longer in drivers 535.43 to 535.86. */
 static void read_memory_by_process(uintptr_t device)
 {
 	static struct process processes[MAX_PROCESSES];
 	uint32_t count = MAX_PROCESSES;
 
-	if (!succeeds("nvmlDeviceGetComputeRunningProcesses_v3", device, WORD(&count),
-		      WORD(processes), 0) &&
-	    (count = MAX_PROCESSES, !succeeds("nvmlDeviceGetComputeRunningProcesses_v2", device,
-					      WORD(&count), WORD(processes), 0)))
+	if (!succeeds("nvmlDeviceGetComputeRunningProcesses_v2", device, WORD(&count),
+		      WORD(processes), 0))
 		return;
 	for (uint32_t i = 0; i < count && i < MAX_PROCESSES; i++) {
 		if (processes[i].memory != UINT64_MAX)
