@@ -3,6 +3,8 @@
 #include <semaphore.h>
 
 #include "base/errand.h"
+#include "base/files.h"
+#include "capture/cgroups.h"
 #include "capture/dirtiers.h"
 #include "capture/storage.h"
 #include "testing.h"
@@ -69,12 +71,29 @@ static void mount_point_may_have_spaces(void **state)
 	assert_int_equal(device_of_path(lines, "/srv/my/file"), DEVICE(8, 1));
 }
 
+static void limit_on_memory_and_swap_together_counts_too(void **state)
+{
+	char directory[] = "/tmp/snag-test-XXXXXX";
+	AUTO_FREE char *memory = format("%s/memory.failcnt", mkdtemp(directory));
+	AUTO_FREE char *both = format("%s/memory.memsw.failcnt", directory);
+
+	assert_int_equal(read_memory_limit_hits(directory), -1);
+	replace_file(memory, "2\n", 0600);
+	assert_int_equal(read_memory_limit_hits(directory), 2);
+	replace_file(both, "40\n", 0600);
+	assert_int_equal(read_memory_limit_hits(directory), 42);
+	unlink(memory);
+	unlink(both);
+	rmdir(directory);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(hanging_errand_holds_back_only_those_for_its_process),
 		cmocka_unit_test(writing_between_surveys_is_not_booked_to_one_interval),
 		cmocka_unit_test(mount_point_may_have_spaces),
+		cmocka_unit_test(limit_on_memory_and_swap_together_counts_too),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

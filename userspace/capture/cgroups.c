@@ -44,21 +44,33 @@ static void write_throttling(struct writer *writer, row_id cgroup, const struct 
 	writer_throttle(writer, cgroup, gained->ns, gained->events);
 }
 
+/* In v1, a limit on memory and swap together is tried first, and a hit there counts only there. */
+static long long read_swap_limit_hits(const char *directory)
+{
+	AUTO_FREE char *text = read_text("%s/memory.memsw.failcnt", directory);
+
+	return text ? strtoll(text, NULL, 10) : 0;
+}
+
 /* Where memory.events also counts for descendants, the local file is there too. */
-static struct counters read_pressure(const char *directory)
+long long read_memory_limit_hits(const char *directory)
 {
 	AUTO_FREE char *text = read_text("%s/memory.events.local", directory)	?:
 				       read_text("%s/memory.events", directory) ?:
 				       read_text("%s/memory.failcnt", directory);
-	struct counters total = { .events = text ? 0 : -1 };
-	long long count;
+	long long hits = text ? read_swap_limit_hits(directory) : -1, count;
 
 	for_each_line(line, text) {
 		if (sscanf(line, "high %lld", &count) == 1 ||
 		    sscanf(line, "max %lld", &count) == 1 || sscanf(line, "%lld", &count) == 1)
-			total.events += count;
+			hits += count;
 	}
-	return total;
+	return hits;
+}
+
+static struct counters read_pressure(const char *directory)
+{
+	return (struct counters){ .events = read_memory_limit_hits(directory) };
 }
 
 static void write_pressure(struct writer *writer, row_id cgroup, const struct counters *gained)

@@ -19,4 +19,7 @@ bool cgroups_locate(struct cgroups *cgroups, struct writer *writer, int pid, siz
 void cgroups_close(struct cgroups *cgroups, struct writer *writer);
 void cgroups_clear(struct cgroups *cgroups);
 
+/* Since the cgroup was made. -1 if it is gone, or lacks the controller. */
+long long read_memory_limit_hits(const char *directory);
+
 #endif
