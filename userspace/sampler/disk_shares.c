@@ -8,29 +8,25 @@
 #include "capture/storage.h"
 #include "cpu_shares.h"
 
-struct counters {
-	int64_t requests, sectors, ms;
-};
-
 struct disk {
 	uint32_t key;
 	bool seen;
 	bool is_whole;
-	struct counters total[NR_DIRECTIONS], gained[NR_DIRECTIONS];
+	struct io_counters total[NR_DIRECTIONS], gained[NR_DIRECTIONS];
 };
 
 static const enum snag_op ops[] = { [READS] = SNAG_OP_READ, [WRITES] = SNAG_OP_WRITE };
 
-static void update_disk(struct disk *disk, const struct counters now[NR_DIRECTIONS])
+static void update_disk(struct disk *disk, const struct io_counters now[NR_DIRECTIONS])
 {
 	if (!disk->seen)
 		disk->is_whole = whole_disk(disk->key) == disk->key;
 	for (int i = 0; i < NR_DIRECTIONS; i++) {
-		const struct counters *last = disk->seen ? &disk->total[i] : &now[i];
+		const struct io_counters *last = disk->seen ? &disk->total[i] : &now[i];
 
-		disk->gained[i] = (struct counters){ MAX(now[i].requests - last->requests, 0),
-						     MAX(now[i].sectors - last->sectors, 0),
-						     MAX(now[i].ms - last->ms, 0) };
+		disk->gained[i] = (struct io_counters){ MAX(now[i].requests - last->requests, 0),
+							MAX(now[i].sectors - last->sectors, 0),
+							MAX(now[i].ms - last->ms, 0) };
 		disk->total[i] = now[i];
 	}
 	disk->seen = true;
@@ -39,16 +35,10 @@ static void update_disk(struct disk *disk, const struct counters now[NR_DIRECTIO
 void disk_shares_read(struct disk_shares *shares)
 {
 	AUTO_FREE char *text = read_text("/proc/diskstats");
+	AUTO_ARRAY struct disk_line *lines = parse_diskstats(text);
 
-	for_each_line(line, text) {
-		struct counters now[NR_DIRECTIONS], *r = &now[READS], *w = &now[WRITES];
-		unsigned int major, minor;
-
-		if (sscanf(line, "%u %u %*s %ld %*d %ld %ld %ld %*d %ld %ld", &major, &minor,
-			   &r->requests, &r->sectors, &r->ms, &w->requests, &w->sectors,
-			   &w->ms) == 8)
-			update_disk(hm_entry(shares->disks, DEVICE(major, minor)), now);
-	}
+	arr_each(line, lines)
+		update_disk(hm_entry(shares->disks, line->device), line->total);
 }
 
 static struct disk *busiest_open_disk(struct disk_shares *shares, int pid, enum direction direction)
@@ -107,12 +97,12 @@ void disk_shares_report_rest(struct disk_shares *shares, struct outbox *outbox)
 			struct snag_key key = { .object = SNAG_OBJECT_DISK,
 						.space = disk->key,
 						.op = ops[i] };
-			struct counters *gained = &disk->gained[i];
+			struct io_counters *gained = &disk->gained[i];
 
 			report(outbox, disk, i, 0, gained->sectors, gained->requests);
 			outbox_tally(outbox, SNAG_TABLE_IO_DONE, 0, 0, &key, gained->ms * NS_PER_MS,
 				     gained->requests);
-			*gained = (struct counters){ 0 };
+			*gained = (struct io_counters){ 0 };
 		}
 	}
 }

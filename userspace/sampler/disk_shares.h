@@ -8,9 +8,8 @@
 #define SNAG_SAMPLER_DISK_SHARES_H
 
 #include "base/task_stat.h"
+#include "diskstats.h"
 #include "outbox.h"
-
-enum direction { READS, WRITES, NR_DIRECTIONS };
 
 struct disk_shares {
 	struct disk *disks;
