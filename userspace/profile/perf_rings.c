@@ -27,6 +27,7 @@ struct perf_ring {
 	size_t data_bytes;
 	bool is_counter;
 	struct counter_times seen;
+	uint64_t checked_tail, checked_enabled_ns;
 };
 
 static size_t page_bytes(void)
@@ -127,13 +128,29 @@ static void drain(struct perf_rings *all, struct perf_ring *ring, perf_sample_fn
 	__atomic_store_n(&ring->head->data_tail, end, __ATOMIC_RELEASE);
 }
 
-/* A CPU that was offline has no events, even if it had them before. */
+/* An event's time stands still once its CPU has gone. Only a quiet CPU is disturbed to ask. */
+static bool has_stopped(struct perf_ring *ring)
+{
+	uint64_t tail = ring->checked_tail, enabled_ns = ring->checked_enabled_ns;
+	struct counter_times now;
+
+	ring->checked_tail = ring->head->data_tail;
+	if (ring->checked_tail != tail || read(ring->fds[0], &now, sizeof(now)) != sizeof(now))
+		return false;
+	ring->checked_enabled_ns = now.enabled_ns;
+	return now.enabled_ns == enabled_ns;
+}
+
+/* A CPU that was offline has no events, even if it came back unseen, as after a suspend. */
 static void follow_cpus(struct perf_rings *all)
 {
 	AUTO_FREE char *online_cpus = all->online_cpus ? read_text(ONLINE_CPUS) : NULL;
 	AUTO_ARRAY struct perf_event_attr *events = NULL;
+	bool have_changed = online_cpus && strcmp(online_cpus, all->online_cpus) != 0;
 
-	if (!online_cpus || !strcmp(online_cpus, all->online_cpus))
+	arr_each(ring, all->rings)
+		have_changed |= ring->head && has_stopped(ring);
+	if (!have_changed)
 		return;
 	events = all->events;
 	all->events = NULL;
