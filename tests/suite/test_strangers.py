@@ -55,6 +55,10 @@ class Strangers(Shop):
         self.rewrite_schema("threads", "comm TEXT", "comm TEXT AS (hex(zeroblob(400000000)))")
         self.assert_hostile("not a snag recording")
 
+    def test_a_table_does_not_stand_in_for_a_pragma(self):
+        self.change("CREATE TABLE pragma_user_version AS SELECT 1; PRAGMA user_version = 999")
+        self.assert_hostile("has format 999")
+
     def test_a_table_without_its_key(self):
         self.rewrite_schema("ticks", "PRIMARY KEY", "")
         self.assert_hostile("not a snag recording")

@@ -227,18 +227,15 @@ int recording_fail(const struct recording *recording)
 	return remedy("it may be damaged or cut short: fetch it again");
 }
 
+/* Not through pragma_user_version and its like: a file's own table of that name would be read. */
 static int check_format(const struct recording *recording)
 {
-	AUTO_FINALIZE sqlite3_stmt *header = NULL;
 	int version;
 
-	sqlite3_prepare_v2(recording->db,
-			   "SELECT * FROM pragma_application_id, pragma_user_version", -1, &header,
-			   NULL);
-	if (!header || sqlite3_step(header) != SQLITE_ROW)
+	if (sqlite3_exec(recording->db, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, NULL))
 		return recording_fail(recording);
-	version = sqlite3_column_int(header, 1);
-	if (sqlite3_column_int(header, 0) != APPLICATION_ID || version < 1)
+	version = (int)sql_number(recording->db, "PRAGMA user_version");
+	if (sql_number(recording->db, "PRAGMA application_id") != APPLICATION_ID || version < 1)
 		return fail_not_recording(recording->name);
 	if (version > RECORDING_FORMAT) {
 		fail("%s has format %d, and this snag reads up to format %d", recording->name,
