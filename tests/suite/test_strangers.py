@@ -12,6 +12,8 @@ from .support import SNAG, snag, value
 
 PAGE_BYTES = 4096
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
+# Takes about a second for each row, in one step of SQLite's.
+COSTLY = "trim(printf(''%.60000c%s'', ''a'', a), printf(''%.5000ca'', ''b''))"
 JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 # Far above what a refusal takes, also under the sanitisers.
 CPU_S, MEMORY_MB = 10, 500
@@ -55,9 +57,22 @@ class Strangers(Shop):
         self.rewrite_schema("threads", "comm TEXT", "comm TEXT AS (hex(zeroblob(400000000)))")
         self.assert_hostile("not a snag recording")
 
+    def add_table(self, name, more):
+        """Its rows go in before it has `more`, which would be worked out for each."""
+        self.change(f"CREATE TABLE {name} (a); INSERT INTO {name} VALUES {', '.join(['(1)'] * 99)}")
+        self.rewrite_schema(name, "(a)", f"(a, {more})")
+
+    def test_a_computed_column_in_a_table_of_its_own(self):
+        self.add_table("extra", f"b NOT NULL AS ({COSTLY})")
+        self.assert_hostile("not a snag recording", ["export", "--format", "csv"])
+
     def test_a_table_does_not_stand_in_for_a_pragma(self):
         self.change("CREATE TABLE pragma_user_version AS SELECT 1; PRAGMA user_version = 999")
         self.assert_hostile("has format 999")
+
+    def test_no_constraint_is_run(self):
+        self.add_table("extra", f"CHECK ({COSTLY})")
+        self.assertEqual(self.run_bounded("export", "--format", "csv", self.path).returncode, 0)
 
     def test_a_table_without_its_key(self):
         self.rewrite_schema("ticks", "PRIMARY KEY", "")

@@ -22,6 +22,7 @@
 /* A row takes six bytes or more, and may be read twice. So may a text. */
 #define BYTES_PER_ROW 2
 #define TEXT_PER_BYTE 8
+#define XINFO_HIDDEN 6 /* of PRAGMA table_xinfo's columns */
 
 struct guard {
 	sqlite3 *db;
@@ -64,7 +65,7 @@ static int take_steps(void *context)
 	       guard->steps > FREE_STEPS + STEPS_PER_BYTE * guard->size_bytes;
 }
 
-/* A stranger's view, trigger or virtual table may never end, so none is run. */
+/* A stranger's view, trigger, constraint or virtual table may never end, so none is run. */
 static void distrust_schema(sqlite3 *db)
 {
 	static const char *modules[] = { "json_each", "json_tree", NULL };
@@ -74,6 +75,7 @@ static void distrust_schema(sqlite3 *db)
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	sqlite3_drop_modules(db, modules);
+	sqlite3_exec(db, "PRAGMA ignore_check_constraints = ON", NULL, NULL, NULL);
 }
 
 void guard_begin(struct recording *recording)
@@ -119,7 +121,7 @@ static char *shape_of(sqlite3 *db, const char *table)
 	while (column && sqlite3_step(column) == SQLITE_ROW)
 		append(&shape, "%s %s %d %d,", sqlite3_column_text(column, 1),
 		       sqlite3_column_text(column, 2), sqlite3_column_int(column, 5),
-		       sqlite3_column_int(column, 6));
+		       sqlite3_column_int(column, XINFO_HIDDEN));
 	return shape;
 }
 
@@ -166,6 +168,33 @@ static bool has_own_tables(sqlite3 *db)
 	return true;
 }
 
+static bool has_computed_column(sqlite3 *db, const unsigned char *table)
+{
+	char *pragma = sqlite3_mprintf("PRAGMA main.table_xinfo(%Q)", table);
+	AUTO_FINALIZE sqlite3_stmt *column = NULL;
+	bool has = false;
+
+	sqlite3_prepare_v2(db, pragma, -1, &column, NULL);
+	sqlite3_free(pragma);
+	while (column && sqlite3_step(column) == SQLITE_ROW)
+		has |= sqlite3_column_int(column, XINFO_HIDDEN) != 0;
+	return has;
+}
+
+/* Checking that a file is sound works them out, also in tables that snag never reads. */
+static bool has_computed_columns(sqlite3 *db)
+{
+	AUTO_FINALIZE sqlite3_stmt *entry = NULL;
+
+	sqlite3_prepare_v2(db, "SELECT type, name FROM sqlite_master", -1, &entry, NULL);
+	while (entry && sqlite3_step(entry) == SQLITE_ROW) {
+		if (!sqlite3_stricmp((const char *)sqlite3_column_text(entry, 0), "table") &&
+		    has_computed_column(db, sqlite3_column_text(entry, 1)))
+			return true;
+	}
+	return false;
+}
+
 int guard_check(struct recording *recording)
 {
 	sqlite3 *db = recording->db;
@@ -177,7 +206,7 @@ int guard_check(struct recording *recording)
 		return refuse(recording, MAX_FILE_GB, "GB");
 	if (sql_number(db, "SELECT count(*) FROM sqlite_master") > MAX_SCHEMA_ENTRIES)
 		return refuse(recording, MAX_SCHEMA_ENTRIES, "tables, indexes, views and triggers");
-	if (!has_own_tables(db))
+	if (!has_own_tables(db) || has_computed_columns(db))
 		return fail_not_recording(recording->name);
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		if (sql_number(db, counts[i].query) > counts[i].most)
