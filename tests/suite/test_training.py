@@ -77,6 +77,15 @@ class Training(Shop):
             verdict = self.verdict()
             self.assertEqual((verdict["findings"], verdict["unexplained"]), ([], []))
 
+    def test_of_very_many_periods_the_longest_are_told(self):
+        self.begin(ticks=600, slow=[tick for tick in range(600)
+                                    if tick % 20 >= (17 if tick < 200 else 15)])
+        self.calls(self.late_rank(run_ms=(880, 940)), "python", "gc", (2, 500), (1, 10))
+        verdict = self.verdict()
+        self.assertEqual(sorted(each["window"]["from"] for each in verdict["findings"]),
+                         list(range(215, 600, 20)))
+        self.assertIn("20 worst of 30", str(verdict["caveats"]))
+
     def test_gil_contention(self):
         rank, hog = self.late_rank(), self.made.thread(100, 105, "logger", run_ms=(0, 520))
         gil = self.made.resource("futex", "futex 0x9000", detail="_PyRuntime+0x1a8", pid=100)

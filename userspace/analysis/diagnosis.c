@@ -17,9 +17,6 @@
 #include "roles.h"
 #include "standing.h"
 
-/* Explaining one takes a pass over the whole recording. */
-#define MAX_PERIODS 20
-
 static bool overlap(struct tick_range a, struct tick_range b)
 {
 	return a.first < b.end && b.first < a.end;
@@ -77,19 +74,14 @@ static void explain_periods(struct diagnosis *diagnosis, const struct periods *p
 			    const struct model *normal, const struct indicator *indicator)
 {
 	struct baseline baseline = { normal, periods->baseline };
-	ptrdiff_t count = arrlen(periods->slow);
+	size_t count = put_worst_first(periods->slow, diagnosis->model, "slow periods",
+				       &diagnosis->caveats);
 
-	if (count > MAX_PERIODS) {
-		sort_periods(diagnosis->model, periods->slow);
-		arrput(diagnosis->caveats,
-		       format("only the %d worst of %td slow periods were looked into; --window picks another",
-			      MAX_PERIODS, count));
-	}
-	for (ptrdiff_t i = 0; i < count && i < MAX_PERIODS; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct comparison comparison =
 			compare_periods(diagnosis->model, &baseline, periods->slow[i]);
 
-		progress("explaining slow period %td of %td", i + 1, MIN(count, MAX_PERIODS));
+		progress("explaining slow period %zu of %zu", i + 1, count);
 		add_findings(diagnosis, explain_change(&comparison, indicator));
 		comparison_free(&comparison);
 		if (has_findings(diagnosis))
@@ -238,8 +230,9 @@ static bool diagnose_by_calls(struct diagnosis *diagnosis, const struct period_c
 	normal = normal_ticks(diagnosis->model, &pacing, &diagnosis->anomalies);
 	if (diagnosis->anomalies.layers) {
 		struct baseline baseline = { diagnosis->model, normal };
-		struct finding *findings =
-			explain_training(&baseline, &pacing, &diagnosis->anomalies, choice->window);
+		struct finding *findings = explain_training(&baseline, &pacing,
+							    &diagnosis->anomalies, choice->window,
+							    &diagnosis->caveats);
 
 		if (findings)
 			keep_baseline(diagnosis, &baseline);

@@ -110,32 +110,40 @@ struct pace *pace_by_tick(const struct model *model)
 
 struct weighed_period {
 	struct tick_range ticks;
-	double stall;
+	double harm;
 };
 
-static int by_stall(const void *a, const void *b)
+static int by_harm(const void *a, const void *b)
 {
-	double left = ((const struct weighed_period *)a)->stall;
-	double right = ((const struct weighed_period *)b)->stall;
+	double left = ((const struct weighed_period *)a)->harm;
+	double right = ((const struct weighed_period *)b)->harm;
 
 	return descending(left, right);
 }
 
-void sort_periods(const struct model *model, struct tick_range *slow)
+size_t put_worst_first(struct tick_range *slow, const struct model *stalls, const char *what,
+		       char ***caveats)
 {
-	AUTO_FREE struct pace *paces = pace_by_tick(model);
 	AUTO_ARRAY struct weighed_period *weighed = NULL;
+	AUTO_FREE struct pace *paces = NULL;
 
+	if (arrlenu(slow) <= MAX_PERIODS)
+		return arrlenu(slow);
+	paces = stalls ? pace_by_tick(stalls) : NULL;
 	arr_each(ticks, slow) {
 		struct weighed_period period = { *ticks, 0 };
 
 		for (uint32_t i = ticks->first; i < ticks->end; i++)
-			period.stall += paces[i].stall;
+			period.harm += paces ? paces[i].stall : 1;
 		arrput(weighed, period);
 	}
-	arr_sort(weighed, by_stall);
+	arr_sort(weighed, by_harm);
 	arr_each(period, weighed)
 		slow[period - weighed] = period->ticks;
+	arrput(*caveats,
+	       format("only the %d worst of %zu %s were looked into; --window picks another",
+		      MAX_PERIODS, arrlenu(slow), what));
+	return MAX_PERIODS;
 }
 
 static struct normal normal_of(const struct beat *beats, const bool *ticks, double fraction)

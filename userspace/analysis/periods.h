@@ -14,6 +14,8 @@
 /* Shorter spikes are everywhere, and two ticks may be the halves of one. */
 #define MIN_SLOW_TICKS 3
 #define MIN_BASELINE_TICKS 2
+/* Explaining one takes a pass over the whole recording. */
+#define MAX_PERIODS 20
 /* The first guess at normal. A recording may be slow for all but this share of its ticks. */
 #define CALM_QUANTILE 0.125
 /* A slow tick stands out from the usual by this many times the noise. */
@@ -39,7 +41,11 @@ double material_slowdown(double load);
 /* The runs of at least `least` flagged ticks, bridging short gaps. An array. */
 struct tick_range *runs_of(const struct model *model, const bool *slow, size_t least);
 struct pace *pace_by_tick(const struct model *model);
-/* Puts those with the most stalled time first. */
-void sort_periods(const struct model *model, struct tick_range *slow);
+/*
+ * Gives how many of the periods to explain. If that is not all, it says so, and puts first those
+ * in which the model `stalls` has the most stalled time or, with no model, the longest.
+ */
+size_t put_worst_first(struct tick_range *slow, const struct model *stalls, const char *what,
+		       char ***caveats);
 
 #endif

@@ -18,7 +18,6 @@
 /* Beside another finding, less is not worth a line. */
 #define NOTABLE_SHARE 0.1
 #define LEAST_CPU 0.25 /* of the worst vCPU's part in the delay */
-#define MAX_PERIODS 20
 
 struct search {
 	struct diagnosis *diagnosis;
@@ -342,16 +341,12 @@ static void mention_steal(const struct search *search, struct finding *findings)
 static void add_all(struct search *search, const struct period_choice *choice)
 {
 	AUTO_ARRAY struct tick_range *periods = find_changes(search, choice);
+	size_t count = put_worst_first(periods, search->model, "periods of steal",
+				       &search->diagnosis->caveats);
 
 	mention_steal(search, search->diagnosis->findings);
 	mention_steal(search, search->diagnosis->unexplained);
-	if (arrlen(periods) > MAX_PERIODS) {
-		arrput(search->diagnosis->caveats,
-		       format("only %d of %td periods of steal were looked into; --window picks another",
-			      MAX_PERIODS, arrlen(periods)));
-		sort_periods(search->model, periods);
-	}
-	for (ptrdiff_t i = 0; i < arrlen(periods) && i < MAX_PERIODS; i++)
+	for (size_t i = 0; i < count; i++)
 		add_steal(search, periods[i], PATTERN_CHANGE);
 	if (!periods && !choice->other && !choice->baseline && is_standing(search))
 		add_steal(search, search->diagnosis->examined, PATTERN_STANDING);

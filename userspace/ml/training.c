@@ -12,7 +12,6 @@
 #define LEAST_SHARE 0.35
 /* A rank straggles if some other has less than this of its trouble. */
 #define STRAGGLING 0.5
-#define MAX_PERIODS 20
 
 /* A late rank makes the others wait in collectives and for their devices, so these come first. */
 static const struct reason *const local_reasons[] = { &gc_reason, &gil_reason, &input_reason,
@@ -252,17 +251,21 @@ static bool is_told(const struct finding *findings, struct tick_range ticks)
 }
 
 struct finding *explain_training(const struct baseline *baseline, const struct pacing *pacing,
-				 const struct anomalies *anomalies, const struct tick_range *window)
+				 const struct anomalies *anomalies, const struct tick_range *window,
+				 char ***caveats)
 {
 	const struct model *model = baseline->model;
 	AUTO_ARRAY struct episode *episodes = episodes_of(anomalies);
 	AUTO_FREE bool *slow = slow_ticks(model, pacing, episodes, window);
 	AUTO_ARRAY struct tick_range *periods = runs_of(model, slow, MIN_SLOW_TICKS);
 	struct finding *findings = NULL;
+	size_t count;
 
 	if (!memchr(baseline->ticks, true, arrlenu(model->ticks)))
 		return NULL;
-	for (ptrdiff_t i = 0; pacing->ranks && i < arrlen(periods) && i < MAX_PERIODS; i++)
+	count = pacing->ranks ? put_worst_first(periods, NULL, "periods of slow steps", caveats) :
+				0;
+	for (size_t i = 0; i < count; i++)
 		arrput(findings, explain_period(baseline, pacing, periods[i]));
 	for (ptrdiff_t i = 0; !pacing->ranks && i < arrlen(episodes) && i < MAX_PERIODS; i++) {
 		const struct episode *episode = &episodes[i];
