@@ -82,3 +82,10 @@ class Loader(Stage):
         for backend in BACKENDS:
             self.assertEqual("64\n", shell(f"ulimit -l 64; {SNAG} record --backend {backend} -o "
                                            f"{self.scratch()}/out -- sh -c 'ulimit -l'"))
+
+    def test_memlock_that_another_tool_has_used_up(self):
+        """Before 5.11, all BPF maps of one user count against the limit."""
+        path = self.scratch() / "out"
+        with self.recording("-p", self.start("cat").pid, backends=BACKENDS[:1]):
+            self.assertEqual("40000\n", shell(f"ulimit -l 40000; {SNAG} record --backend "
+                                              f"{BACKENDS[0]} -o {path} -- sh -c 'ulimit -l'"))

@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 
+from .bundles import members_of
 from .staged import Staged, await_state, tuples
 from .support import BACKENDS, SNAG, cgroup, make_file_system, needs_guest, shell, value
 
@@ -74,6 +75,10 @@ class Stuck(Staged):
             for name in backends:
                 self.files[name] = self.record(
                     name, [self.wedged.pid, self.early.pid, self.late[name].pid, self.visitor])
+            self.bundle = self.scratch() / "case.tar.gz"
+            subprocess.run([SNAG, "bundle", "--redact", "-o", self.bundle, "-d", str(DURATION_S),
+                            "-p", f"{self.wedged.pid},{self.visitor}"], check=True,
+                           capture_output=True, timeout=8 * GRACE_S)
         finally:
             shell(f"fsfreeze -u {self.mount}")
 
@@ -113,6 +118,10 @@ class Stuck(Staged):
                                            "comm = 'remapper'"), 0.9e9 * DURATION_S)
             self.assertRegex(value(path, "SELECT resource FROM waits WHERE comm = 'waiter'"),
                              r"^futex 0x[0-9a-f]+( \(mutex\))?$")
+
+    def test_a_bundle_is_made_past_both(self):
+        self.assertLessEqual({"recordings/0001.snag", "diagnosis.json"},
+                             set(members_of(self.scene.bundle)))
 
     def test_recording_goes_on_past_a_dead_mount(self):
         """A FUSE server never answers. The target waits for it, and Docker's files are on it."""

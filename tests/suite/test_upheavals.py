@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .scenarios import SENSORS
 from .staged import await_intervals, tuples
-from .support import BACKENDS, check_time, measured, needs_guest, value
+from .support import BACKENDS, check_time, measured, needs_guest, pinned, value
 from .wrecks import Wrecks
 
 SECOND_CPU = Path("/sys/devices/system/cpu/cpu1/online")
@@ -16,9 +16,9 @@ ASLEEP_S = 4
 
 @needs_guest
 class Upheavals(Wrecks):
-    def record_crowd(self, backends):
+    def record_crowd(self, backends, *more):
         self.target = self.workload("crowd", "threads", 1, 4)
-        return self.recording("-p", self.target.pid, "-i", "200ms", backends=backends)
+        return self.recording("-p", self.target.pid, "-i", "200ms", *more, backends=backends)
 
     def jumps_s(self, path):
         """Of the wall clock against the intervals' own."""
@@ -73,14 +73,17 @@ class Upheavals(Wrecks):
         kinds = Path("/sys/power/mem_sleep")
         if not kinds.exists() or "[deep]" not in kinds.read_text():
             self.skipTest("this kernel cannot suspend to memory")
-        with self.record_crowd(BACKENDS) as files:
+        spinner = self.start(*pinned(-1), "sh", "-c", "while :; do :; done")
+        with self.record_crowd(BACKENDS, "--profile", "-p", spinner.pid) as files:
             await_intervals(files, 2)
             before_s = time.time() - time.monotonic()
             Path("/sys/class/rtc/rtc0/wakealarm").write_text(f"+{ASLEEP_S}")
             Path("/sys/power/state").write_text("mem")
             asleep_s = time.time() - time.monotonic() - before_s
-            await_intervals(files, 3)
+            await_intervals(files, 15)
         for path in files.values():
+            self.assertTrue(tuples(path, "SELECT 1 FROM profile WHERE t > "
+                                         "(SELECT max(t) - 1 FROM thread_states)"), "no samples")
             self.assertAlmostEqual(sum(self.jumps_s(path)), asleep_s, delta=1)
             self.assert_conserved(path, self.target.pid)
             self.assertEqual(tuples(path, "SELECT * FROM pauses"), [])
