@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# `make` builds build/snag. The README lists the other targets.
+# `make` builds build/snag. DEVELOPERS.md lists the other targets.
 
 BUILD ?= build
 PREFIX ?= /usr/local

@@ -35,7 +35,4 @@ void name_python_function(const struct comparison *periods, uint32_t thread,
 			  struct finding *finding);
 void blame(struct finding *finding, uint32_t thread);
 
-/* Of a GPU of the process's that was throttled or shared. False if none was. */
-bool conclude_from_gpus(const struct comparison *periods, uint32_t thread, struct finding *finding);
-
 #endif

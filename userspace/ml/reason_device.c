@@ -112,7 +112,9 @@ static bool conclude_shared(const struct comparison *periods, uint32_t gpu, enum
 	return true;
 }
 
-bool conclude_from_gpus(const struct comparison *periods, uint32_t thread, struct finding *finding)
+/* Of a GPU of the process's that was throttled or shared. False if none was. */
+static bool conclude_from_gpus(const struct comparison *periods, uint32_t thread,
+			       struct finding *finding)
 {
 	const struct model *model = periods->model;
 

@@ -20,7 +20,7 @@ enum doing doing_of(const struct series *series)
 	return series->is_stall ? DOING_STALL : DOING_IDLE;
 }
 
-bool is_delay(enum doing doing)
+static bool is_delay(enum doing doing)
 {
 	return doing > DOING_RUN && doing < DOING_IDLE;
 }

@@ -23,7 +23,6 @@ struct doings {
 
 /* The model's roles must have been assigned, as diagnose() does. */
 enum doing doing_of(const struct series *series);
-bool is_delay(enum doing doing);
 struct doings doings_of(const struct model *model, const struct rate *rates,
 			const uint32_t *threads);
 double delay_in(const struct doings *doings);
