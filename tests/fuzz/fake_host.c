@@ -116,18 +116,35 @@ ssize_t __wrap_process_vm_readv(pid_t pid, const struct iovec *here, unsigned lo
 	return -1;
 }
 
+struct errand {
+	const struct errand_ops *ops;
+	void *data;
+};
+
 /* Errands are run on the spot, where a sanitiser's report ends the target and not a child. */
 WRAP(errand_start);
 struct errand *__wrap_errand_start(const struct errand_ops *ops, void *data, int pid)
 {
+	struct errand *errand = xcalloc(1, sizeof(*errand));
+
+	*errand = (struct errand){ ops, data };
 	ops->run(data);
-	return data;
+	return errand;
 }
 
 WRAP(errand_finish);
 bool __wrap_errand_finish(struct errand *errand, int64_t patience_ns)
 {
+	free(errand);
 	return true;
+}
+
+WRAP(errand_abandon);
+void __wrap_errand_abandon(struct errand *errand)
+{
+	if (errand)
+		errand->ops->discard(errand->data);
+	free(errand);
 }
 
 WRAP(errand_run);

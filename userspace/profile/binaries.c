@@ -50,6 +50,13 @@ static Elf *begin_elf(int fd, const struct mapping *mapping)
 	return fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 }
 
+/* Where the sections lack them, libdw would read the whole file, and leak the sections' names. */
+static Dwarf_CFI *read_rules(Elf *elf)
+{
+	return !elf_nextscn(elf, NULL) || section_named(elf, ".eh_frame") ? dwarf_getcfi_elf(elf) :
+									    NULL;
+}
+
 static void read_binary(struct binary *binary, int pid, const struct mapping *mapping)
 {
 	AUTO_CLOSE int fd = mapping->inode ? open_binary(pid, mapping) : -1;
@@ -66,7 +73,7 @@ static void read_binary(struct binary *binary, int pid, const struct mapping *ma
 	}
 	if (binary->segments && gelf_getclass(elf) == ELFCLASS64) {
 		binary->elf = begin_elf(fd, mapping);
-		binary->rules = dwarf_getcfi_elf(binary->elf);
+		binary->rules = read_rules(binary->elf);
 		elf_cntl(binary->elf, ELF_C_FDDONE);
 	}
 	elf_end(elf);

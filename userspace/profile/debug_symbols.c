@@ -63,7 +63,7 @@ static char **debug_paths(Elf *elf, const char *path, const char *build_id)
 	return paths;
 }
 
-static Elf_Data *section_named(Elf *elf, const char *wanted)
+Elf_Data *section_named(Elf *elf, const char *wanted)
 {
 	size_t names = 0;
 

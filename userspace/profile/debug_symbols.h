@@ -5,6 +5,8 @@
 
 #include "symbol_table.h"
 
+/* NULL if it has none. */
+Elf_Data *section_named(Elf *elf, const char *wanted);
 /* `path` is the file's, as that process sees it. An errand's job. */
 void add_debug_symbols(struct symbol_table *table, Elf *elf, int pid, const char *path);
 
