@@ -8,7 +8,7 @@ import time
 
 from .bundles import members_of
 from .staged import Staged, await_state, tuples
-from .support import BACKENDS, SNAG, cgroup, make_file_system, needs_guest, shell, value
+from .support import BACKENDS, SNAG, cgroup, make_file_system, needs_guest, shell, snag, value
 
 DURATION_S = 1.5
 # For each errand that is given up, and for the last search for symbols, on a slow guest.
@@ -76,9 +76,9 @@ class Stuck(Staged):
                 self.files[name] = self.record(
                     name, [self.wedged.pid, self.early.pid, self.late[name].pid, self.visitor])
             self.bundle = self.scratch() / "case.tar.gz"
-            subprocess.run([SNAG, "bundle", "--redact", "-o", self.bundle, "-d", str(DURATION_S),
-                            "-p", f"{self.wedged.pid},{self.visitor}"], check=True,
-                           capture_output=True, timeout=8 * GRACE_S)
+            done = snag("bundle", "--redact", "-o", self.bundle, "-d", DURATION_S, "-p",
+                        f"{self.wedged.pid},{self.visitor}", env={**os.environ, "TMPDIR": "/tmp"})
+            self.assertEqual(done.returncode, 0, done.stderr)
         finally:
             shell(f"fsfreeze -u {self.mount}")
 
