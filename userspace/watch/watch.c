@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "watch.h"
 
-#include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -129,8 +128,6 @@ static void start_checkup(struct watcher *watcher)
 	if (watcher->checkup.pid || age_ns < options->every_ns / 100 * 99)
 		return;
 	watcher->checkup_began_ns = monotonic_ns();
-	/* Or the heap would stay at its peak for as long as this runs. */
-	malloc_trim(0);
 	if (checkup_start(&watcher->checkup, options->directory,
 			  wall_s() - (double)options->history_ns / NS_PER_S))
 		complain(watcher, "cannot diagnose: ");
