@@ -110,14 +110,22 @@ static int refuse(const struct recording *recording, int64_t most, const char *w
 	return remedy("snag reads no such file; record for a shorter time, or use 'snag watch'");
 }
 
+static sqlite3_stmt *columns_of(sqlite3 *db, const char *table)
+{
+	char *pragma = sqlite3_mprintf("PRAGMA main.table_xinfo(%Q)", table);
+	sqlite3_stmt *column = NULL;
+
+	sqlite3_prepare_v2(db, pragma, -1, &column, NULL);
+	sqlite3_free(pragma);
+	return column;
+}
+
 /* Its columns with their keys, as one text. Empty if there is no such table. */
 static char *shape_of(sqlite3 *db, const char *table)
 {
-	AUTO_FREE char *pragma = format("PRAGMA main.table_xinfo(%s)", table);
-	AUTO_FINALIZE sqlite3_stmt *column = NULL;
+	AUTO_FINALIZE sqlite3_stmt *column = columns_of(db, table);
 	char *shape = xstrdup("");
 
-	sqlite3_prepare_v2(db, pragma, -1, &column, NULL);
 	while (column && sqlite3_step(column) == SQLITE_ROW)
 		append(&shape, "%s %s %d %d,", sqlite3_column_text(column, 1),
 		       sqlite3_column_text(column, 2), sqlite3_column_int(column, 5),
@@ -168,14 +176,11 @@ static bool has_own_tables(sqlite3 *db)
 	return true;
 }
 
-static bool has_computed_column(sqlite3 *db, const unsigned char *table)
+static bool has_computed_column(sqlite3 *db, const char *table)
 {
-	char *pragma = sqlite3_mprintf("PRAGMA main.table_xinfo(%Q)", table);
-	AUTO_FINALIZE sqlite3_stmt *column = NULL;
+	AUTO_FINALIZE sqlite3_stmt *column = columns_of(db, table);
 	bool has = false;
 
-	sqlite3_prepare_v2(db, pragma, -1, &column, NULL);
-	sqlite3_free(pragma);
 	while (column && sqlite3_step(column) == SQLITE_ROW)
 		has |= sqlite3_column_int(column, XINFO_HIDDEN) != 0;
 	return has;
@@ -189,7 +194,7 @@ static bool has_computed_columns(sqlite3 *db)
 	sqlite3_prepare_v2(db, "SELECT type, name FROM sqlite_master", -1, &entry, NULL);
 	while (entry && sqlite3_step(entry) == SQLITE_ROW) {
 		if (!sqlite3_stricmp((const char *)sqlite3_column_text(entry, 0), "table") &&
-		    has_computed_column(db, sqlite3_column_text(entry, 1)))
+		    has_computed_column(db, (const char *)sqlite3_column_text(entry, 1)))
 			return true;
 	}
 	return false;
