@@ -68,3 +68,8 @@ const char *bench_query(const char *pattern, ...)
 		return sqlite3_errmsg(recording->db);
 	return answer ?: "";
 }
+
+int draw(int limit)
+{
+	return (int)(random() % limit);
+}

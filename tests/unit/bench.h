@@ -18,6 +18,9 @@ void bench_cut(void);
 void bench_sweep(void);
 void bench_interval(void);
 
+/* Below the limit, and the same after the same srandom(). */
+int draw(int limit);
+
 /* Columns joined by "|" and rows by "; ". Valid until the next call. */
 const char *bench_query(const char *pattern, ...) PRINTF(1);
 

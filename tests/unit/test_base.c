@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/task_stat.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "testing.h"
 
 static void durations_are_read_in_every_unit(void **state)
@@ -90,6 +94,16 @@ static void unclear_settings_are_an_error(void **state)
 	assert_non_null(strstr(failure_cause(), "UTF-16"));
 }
 
+static void a_user_is_known_by_the_effective_id(void **state)
+{
+	uid_t own = geteuid();
+
+	/* Only for root does this change anything. */
+	setfsuid(own + 1);
+	assert_int_equal(read_user_id(getpid()), own);
+	setfsuid(own);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -99,6 +113,7 @@ int main(void)
 		cmocka_unit_test(unclear_settings_are_an_error),
 		cmocka_unit_test(cut_utf8_becomes_valid),
 		cmocka_unit_test(nothing_can_steer_a_terminal),
+		cmocka_unit_test(a_user_is_known_by_the_effective_id),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

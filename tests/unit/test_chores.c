@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "capture/cgroups.h"
 #include "capture/dirtiers.h"
-#include "capture/storage.h"
+#include "capture/mounts.h"
 #include "sampler/diskstats.h"
 #include "testing.h"
 

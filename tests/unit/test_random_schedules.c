@@ -17,12 +17,6 @@ struct truth {
 };
 
 static struct truth truths[THREADS];
-static unsigned int seed;
-
-static int draw(int limit)
-{
-	return rand_r(&seed) % limit;
-}
 
 static void pass(int64_t ns)
 {
@@ -87,7 +81,7 @@ static void check_thread(int index)
 
 static void totals_are_exact(void **state)
 {
-	seed = (uintptr_t)*state;
+	srandom((uintptr_t)*state);
 	for (int i = 0; i < THREADS; i++) {
 		truths[i] = (struct truth){ .activity = QUEUES };
 		fake_thread(FIRST_TID, FIRST_TID + i, "worker");

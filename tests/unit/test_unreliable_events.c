@@ -11,13 +11,6 @@
 #define INTERVALS 25
 #define SEEDS 40
 
-static unsigned int seed;
-
-static int draw(int limit)
-{
-	return rand_r(&seed) % limit;
-}
-
 /* The higher ones are picked so seldom that they sit out whole intervals. */
 static int any_thread(void)
 {
@@ -135,7 +128,7 @@ static void time_is_conserved(void **state)
 {
 	int64_t began_ns = fake_now();
 
-	seed = (uintptr_t)*state;
+	srandom((uintptr_t)*state);
 	for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++) {
 		fake_thread(FIRST_TID, tid, "worker");
 		fake_enrol(tid, SNAG_ROLE_TARGET);

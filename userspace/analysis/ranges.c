@@ -3,14 +3,13 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/units.h"
 
 static bool parse_moment(const char *text, double otherwise, struct moment *moment)
 {
-	struct tm clock = { 0 };
 	const char *end;
 	int64_t ns;
 
@@ -23,8 +22,7 @@ static bool parse_moment(const char *text, double otherwise, struct moment *mome
 		moment->s = (double)ns / NS_PER_S;
 		return true;
 	}
-	end = strptime(text, "%H:%M:%S", &clock) ?: strptime(text, "%H:%M", &clock);
-	moment->s = clock.tm_hour * 3600 + clock.tm_min * 60 + clock.tm_sec;
+	end = parse_clock(text, &moment->s);
 	return end && !*end;
 }
 

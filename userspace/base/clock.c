@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "clock.h"
 
-#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
-#include "error.h"
-
-#define LONGEST_DURATION_S (366 * 86400.0)
 /* A rationed chore rests this many times as long as it worked: 0.5% of a CPU. */
 #define REST_FACTOR 200
 /* Rest that it has saved up lets it work this long without more. */
@@ -44,29 +40,6 @@ double wall_s(void)
 int64_t thread_cpu_ns(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
-}
-
-int parse_duration(const char *text, int64_t *ns)
-{
-	static const struct {
-		const char *suffix;
-		double seconds;
-	} units[] = { { "", 1 },   { "s", 1 },	  { "ms", 1e-3 },
-		      { "m", 60 }, { "h", 3600 }, { "d", DAY_S } };
-	size_t digits = strspn(text, "0123456789.");
-	char *suffix;
-	double number = strtod(text, &suffix);
-
-	for (size_t i = 0; digits && suffix == text + digits && i < ARRAY_SIZE(units); i++) {
-		if (strcmp(suffix, units[i].suffix) != 0)
-			continue;
-		if (number * units[i].seconds > LONGEST_DURATION_S)
-			return fail("'%s' is longer than a year", text), remedy("give less");
-		*ns = (int64_t)(number * units[i].seconds * NS_PER_S + 0.5);
-		return 0;
-	}
-	fail("'%s' is not a time", text);
-	return remedy("write it like 30, 30s, 500ms, 5m or 2h");
 }
 
 /* With that of the children, since a chore may be done by an errand. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading the clocks, reading a user's TIME, and rationing slow chores. */
+/* Reading the clocks, and rationing slow chores. */
 #ifndef SNAG_BASE_CLOCK_H
 #define SNAG_BASE_CLOCK_H
 
@@ -15,9 +15,6 @@ int64_t boot_ns(void);
 int64_t wall_ns(void);
 double wall_s(void);
 int64_t thread_cpu_ns(void);
-
-/* "30", "30s", "500ms", "5m", "2h" or "7d", from zero up to a year. */
-int parse_duration(const char *text, int64_t *ns);
 
 /* Holds a chore whose cost depends on the host to a small share of one CPU. */
 struct ration {

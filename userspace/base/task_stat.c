@@ -41,14 +41,39 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	return true;
 }
 
-long long read_status_number(int id, const char *name)
+/* What follows the line's label, or NULL. */
+static char *read_status_line(int id, const char *name)
 {
 	AUTO_FREE char *text = read_text("/proc/%d/status", id);
 	AUTO_FREE char *label = format("%s:\t", name);
 
 	for_each_line(line, text) {
 		if (starts_with(line, label))
-			return strtoll(strrchr(line, '\t'), NULL, 10);
+			return xstrdup(strchr(line, '\t'));
 	}
-	return -1;
+	return NULL;
+}
+
+long long read_status_number(int id, const char *name)
+{
+	AUTO_FREE char *numbers = read_status_line(id, name);
+
+	return numbers ? strtoll(strrchr(numbers, '\t'), NULL, 10) : -1;
+}
+
+long long read_user_id(int pid)
+{
+	AUTO_FREE char *ids = read_status_line(pid, "Uid");
+	long long effective;
+
+	return ids && sscanf(ids, "%*d %lld", &effective) == 1 ? effective : -1;
+}
+
+bool read_process_io(int pid, int64_t *read_bytes, int64_t *written_bytes)
+{
+	AUTO_FREE char *text = read_text("/proc/%d/io", pid);
+
+	return text &&
+	       sscanf(text, "%*s %*d %*s %*d %*s %*d %*s %*d read_bytes: %ld write_bytes: %ld",
+		      read_bytes, written_bytes) == 2;
 }

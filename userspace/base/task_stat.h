@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The fields of /proc/PID/stat that snag uses. */
+/* The fields of /proc/PID/stat, status and io that snag uses. */
 #ifndef SNAG_BASE_TASK_STAT_H
 #define SNAG_BASE_TASK_STAT_H
 
@@ -24,5 +24,9 @@ struct task_stat {
 bool read_task_stat(int pid, int tid, struct task_stat *stat);
 /* The last number of a line of /proc/ID/status, such as "Tgid". -1 if there is none. */
 long long read_status_number(int id, const char *name);
+/* The effective one, which ps shows. -1 if the process is gone. */
+long long read_user_id(int pid);
+/* What a process has had read from storage and has dirtied, with its reaped children's. */
+bool read_process_io(int pid, int64_t *read_bytes, int64_t *written_bytes);
 
 #endif

@@ -6,7 +6,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "clock.h"
 #include "error.h"
+
+#define LONGEST_DURATION_S (366 * DAY_S)
 
 struct unit {
 	double size;
@@ -57,6 +60,38 @@ char *utc_label(double epoch_s)
 	if (gmtime_r(&whole, &when))
 		strftime(text, sizeof(text), "%FT%TZ", &when);
 	return xstrdup(text);
+}
+
+int parse_duration(const char *text, int64_t *ns)
+{
+	static const struct {
+		const char *suffix;
+		double seconds;
+	} units[] = { { "", 1 },   { "s", 1 },	  { "ms", 1e-3 },
+		      { "m", 60 }, { "h", 3600 }, { "d", DAY_S } };
+	size_t digits = strspn(text, "0123456789.");
+	char *suffix;
+	double number = strtod(text, &suffix);
+
+	for (size_t i = 0; digits && suffix == text + digits && i < ARRAY_SIZE(units); i++) {
+		if (strcmp(suffix, units[i].suffix) != 0)
+			continue;
+		if (number * units[i].seconds > LONGEST_DURATION_S)
+			return fail("'%s' is longer than a year", text), remedy("give less");
+		*ns = (int64_t)(number * units[i].seconds * NS_PER_S + 0.5);
+		return 0;
+	}
+	fail("'%s' is not a time", text);
+	return remedy("write it like 30, 30s, 500ms, 5m or 2h");
+}
+
+const char *parse_clock(const char *text, double *s)
+{
+	struct tm clock = { 0 };
+	const char *end = strptime(text, "%H:%M:%S", &clock) ?: strptime(text, "%H:%M", &clock);
+
+	*s = clock.tm_hour * 3600 + clock.tm_min * 60 + clock.tm_sec;
+	return end && *end == '.' ? end + 1 + strspn(end + 1, "0123456789") : end;
 }
 
 int parse_size(const char *text, int64_t *bytes)

@@ -6,7 +6,7 @@
 #include "base/errand.h"
 #include "base/files.h"
 #include "base/task_stat.h"
-#include "storage.h"
+#include "disks.h"
 
 /* Looking at every process takes a while, and with less than this no disk is in trouble. */
 #define NOTABLE_BYTES_PER_S (1 << 20)

@@ -62,7 +62,7 @@ static void read_placement(int pid, struct process_row *row)
 
 static void write_dossier(const struct dossier *dossier, struct writer *writer)
 {
-	struct process_row row = { .uid = read_status_number(dossier->key, "Uid") };
+	struct process_row row = { .uid = read_user_id(dossier->key) };
 	struct task_stat stat;
 
 	if (row.uid < 0 || !read_task_stat(dossier->key, 0, &stat) || stat.state == 'Z')

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "mounts.h"
 #include "names.h"
-#include "storage.h"
 #include "store/words.h"
 
 static char *open_path(const struct snag_file_name_record *record)

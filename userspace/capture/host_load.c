@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/cpu_times.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "store/words.h"
@@ -11,8 +12,7 @@
 
 struct cpu_load {
 	uint32_t key;
-	long long idle_ticks;
-	int64_t read_ns;
+	struct cpu_times last;
 	double busy;
 };
 
@@ -28,29 +28,19 @@ static const struct {
 	[VM_DIRTIED] = { "nr_dirtied ", NULL },
 };
 
-/* From idle time, which the kernel measures, and not from busy time, which it samples. */
 static void read_cpus(struct host_load *load)
 {
-	AUTO_FREE char *text = read_text("/proc/stat");
-	double tick_ns = (double)NS_PER_S / (double)sysconf(_SC_CLK_TCK);
-	int64_t now_ns = monotonic_ns();
+	AUTO_ARRAY struct cpu_times *all = read_cpu_times();
 
 	hm_each(cpu, load->cpus)
 		cpu->busy = 0;
-	for_each_line(line, text) {
-		long long idle, iowait;
-		struct cpu_load *cpu;
-		unsigned int number;
+	arr_each(now, all) {
+		struct cpu_load *cpu = hm_entry(load->cpus, now->cpu);
 
-		if (starts_with(line, "cpu ") ||
-		    sscanf(line, "cpu%u %*d %*d %*d %lld %lld", &number, &idle, &iowait) != 3)
-			continue;
-		cpu = hm_entry(load->cpus, number);
-		if (cpu->read_ns)
-			cpu->busy = 1 - (double)(idle + iowait - cpu->idle_ticks) * tick_ns /
-						(double)(now_ns - cpu->read_ns);
-		cpu->idle_ticks = idle + iowait;
-		cpu->read_ns = now_ns;
+		if (cpu->last.read_ns)
+			cpu->busy = 1 - (now->idle_ns - cpu->last.idle_ns) /
+						(double)(now->read_ns - cpu->last.read_ns);
+		cpu->last = *now;
 	}
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols.h"
 
-#include <gelf.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/elf_symbols.h"
 #include "base/errand.h"
 #include "base/memory.h"
 #include "mappings.h"
@@ -64,7 +64,7 @@ static void match_symbol(struct symbol_search *search, const struct mapping *ima
 	arr_each(wanted, search->wanted) {
 		unsigned long long offset = wanted->address - start;
 
-		if (wanted->image == image && !wanted->name && offset < size && name)
+		if (wanted->image == image && !wanted->name && offset < size)
 			wanted->name = offset ? format("%s+0x%llx", name, offset) : xstrdup(name);
 	}
 }
@@ -75,20 +75,10 @@ static void search_image(struct symbol_search *search, const struct mapping *ima
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 	uint64_t bias = load_bias(elf, image);
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-		Elf_Data *data;
-
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-			continue;
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-			if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
-				match_symbol(search, image, symbol.st_value + bias, symbol.st_size,
-					     elf_strptr(elf, header.sh_link, symbol.st_name));
-		}
+	for (struct symbol_walk walk = { .elf = elf }; symbol_walk_next(&walk);) {
+		if (GELF_ST_TYPE(walk.symbol.st_info) == STT_OBJECT)
+			match_symbol(search, image, walk.symbol.st_value + bias,
+				     walk.symbol.st_size, walk.name);
 	}
 	elf_end(elf);
 }

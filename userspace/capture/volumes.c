@@ -2,7 +2,8 @@
 #include "volumes.h"
 
 #include "base/memory.h"
-#include "storage.h"
+#include "disks.h"
+#include "mounts.h"
 #include "store/words.h"
 
 struct disk_row {

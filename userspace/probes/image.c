@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/elf_symbols.h"
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -109,29 +110,23 @@ static bool is_symbol_of(const struct function *function, const char *name)
 	return !*pattern && (!*at || *at == '@');
 }
 
-static void read_symbols(struct reading *reading, Elf_Scn *section, const GElf_Shdr *header)
+static void read_symbols(struct reading *reading)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Sym symbol;
+	for (struct symbol_walk walk = { .elf = reading->code.elf }; symbol_walk_next(&walk);) {
+		struct code_range range = { walk.symbol.st_value, walk.symbol.st_size };
+		int type = GELF_ST_TYPE(walk.symbol.st_info);
 
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		const char *name = elf_strptr(reading->code.elf, header->sh_link, symbol.st_name);
-		int type = GELF_ST_TYPE(symbol.st_info);
-
-		if (!name || symbol.st_shndx == SHN_UNDEF)
-			continue;
 		if (type != STT_FUNC && type != STT_GNU_IFUNC) {
-			if (!strcmp(name, PYTHON_STATE))
-				reading->python_state = symbol.st_value;
+			if (!strcmp(walk.name, PYTHON_STATE))
+				reading->python_state = walk.symbol.st_value;
 			continue;
 		}
-		arrput(reading->code.symbols,
-		       ((struct code_range){ symbol.st_value, symbol.st_size }));
+		arrput(reading->code.symbols, range);
 		arr_each(function, reading->wanted) {
-			if (!(*function)->usdt_end && is_symbol_of(*function, name))
+			if (!(*function)->usdt_end && is_symbol_of(*function, walk.name))
 				arrput(reading->matches,
-				       ((struct match){ *function, arrlast(reading->code.symbols),
-							name, type == STT_GNU_IFUNC }));
+				       ((struct match){ *function, range, walk.name,
+							type == STT_GNU_IFUNC }));
 		}
 	}
 }
@@ -175,17 +170,13 @@ static void read_notes(struct reading *reading, Elf_Scn *section)
 	}
 }
 
-static void read_sections(struct reading *reading, bool notes)
+static void read_note_sections(struct reading *reading)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(reading->code.elf, section));) {
-		if (!gelf_getshdr(section, &header))
-			continue;
-		if (notes && header.sh_type == SHT_NOTE)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
 			read_notes(reading, section);
-		else if (!notes && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-			read_symbols(reading, section, &header);
 	}
 }
 
@@ -225,12 +216,12 @@ void image_read(struct image *image, int fd, const char *path, const struct func
 	reading.code.elf = reading.wanted ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	if (gelf_getehdr(reading.code.elf, &header) && header.e_machine == OWN_MACHINE &&
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
-		read_sections(&reading, false);
+		read_symbols(&reading);
 		if (reading.matches)
 			code_find_free_slots(&reading.code);
 		arr_each(match, reading.matches)
 			add_match(&reading, match);
-		read_sections(&reading, true);
+		read_note_sections(&reading);
 		image->python_state = from_code_start(&reading.code, reading.python_state);
 	}
 	elf_end(reading.code.elf);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/elf_symbols.h"
 #include "base/files.h"
 #include "store/words.h"
 
@@ -65,26 +66,15 @@ static uint32_t rank_of(const char *name, bool is_local)
 
 void symbols_from_elf(struct symbol_table *table, Elf *elf)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-		Elf_Data *data;
+	for (struct symbol_walk walk = { .elf = elf }; symbol_walk_next(&walk);) {
+		const GElf_Sym *found = &walk.symbol;
+		bool is_local = GELF_ST_BIND(found->st_info) == STB_LOCAL;
 
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-			continue;
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-			bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
-
-			if (name && symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
-			    GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-				add(table,
-				    (struct symbol){ symbol.st_value, symbol.st_size,
-						     .rank = rank_of(name, is_local) },
-				    name, strcspn(name, "@"));
-		}
+		if (found->st_size && GELF_ST_TYPE(found->st_info) == STT_FUNC)
+			add(table,
+			    (struct symbol){ found->st_value, found->st_size,
+					     .rank = rank_of(walk.name, is_local) },
+			    walk.name, strcspn(walk.name, "@"));
 	}
 	arr_sort(table->symbols, by_start);
 }

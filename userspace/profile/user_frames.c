@@ -37,7 +37,7 @@ static void read_jit_map(struct code_space *space)
 	struct stat facts;
 
 	if (lstat(path, &facts) || !S_ISREG(facts.st_mode) || facts.st_size == space->jit_bytes ||
-	    (facts.st_uid && facts.st_uid != read_status_number(space->key, "Uid")))
+	    (facts.st_uid && facts.st_uid != read_user_id(space->key)))
 		return;
 	space->jit_bytes = facts.st_size;
 	fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "capture/storage.h"
+#include "capture/mounts.h"
 
 #define ANON_PREFIX "anon_inode:"
 

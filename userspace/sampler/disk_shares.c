@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "capture/storage.h"
+#include "base/task_stat.h"
+#include "capture/disks.h"
 #include "cpu_shares.h"
 
 struct disk {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "capture/storage.h"
+#include "capture/mounts.h"
 
 /* Kernels that give NVMe's paths no number count nvme0n1's I/O only there, as in nvme0c3n1. */
 static void add_path(struct disk_line *disks, const struct disk_line *path)

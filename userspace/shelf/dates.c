@@ -8,16 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-
-/* Gives what follows it, or NULL. */
-static const char *read_clock(const char *text, double *s)
-{
-	struct tm clock = { 0 };
-	const char *end = strptime(text, "%H:%M:%S", &clock) ?: strptime(text, "%H:%M", &clock);
-
-	*s = clock.tm_hour * 3600 + clock.tm_min * 60 + clock.tm_sec;
-	return end && *end == '.' ? end + 1 + strspn(end + 1, "0123456789") : end;
-}
+#include "base/units.h"
 
 static bool read_calendar(const char *text, struct date *date)
 {
@@ -27,7 +18,7 @@ static bool read_calendar(const char *text, struct date *date)
 	double clock_s = 0;
 
 	if (rest && (*rest == 'T' || *rest == ' '))
-		rest = read_clock(rest + 1, &clock_s);
+		rest = parse_clock(rest + 1, &clock_s);
 	if (!rest)
 		return false;
 	date->form = *rest ? DATE_ABSOLUTE : DATE_LOCAL;
@@ -61,7 +52,7 @@ int parse_date(const char *text, struct date *date)
 		date->s = strtod(text + 1, &end);
 		if (end > text + 1 && !*end && isfinite(date->s))
 			return 0;
-	} else if ((rest = read_clock(text, &date->s)) && !*rest) {
+	} else if ((rest = parse_clock(text, &date->s)) && !*rest) {
 		date->form = DATE_TIME_OF_DAY;
 		return 0;
 	} else if (read_age(text, date) || read_calendar(text, date)) {

@@ -2,68 +2,46 @@
 #include "steal_time.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/files.h"
-#include "base/text.h"
+#include "base/cpu_times.h"
+#include "base/memory.h"
 #include "store/words.h"
 
-/* The columns of /proc/stat. */
-enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, NR_COLUMNS };
-
 struct vcpu_times {
-	unsigned int key; /* the CPU */
-	double ran, idle, stolen; /* in clock ticks since boot */
-	int64_t read_ns;
+	uint32_t key; /* the CPU */
+	struct cpu_times last;
 	double stolen_share, wanted_share; /* of the time between the last two readings */
 };
-
-static struct vcpu_times parse_cpu(char *line, int64_t now_ns)
-{
-	unsigned int cpu = strtoul(line + strlen("cpu"), &line, 10);
-	double ticks[NR_COLUMNS];
-
-	for (int i = 0; i < NR_COLUMNS; i++)
-		ticks[i] = (double)strtoull(line, &line, 10);
-	return (struct vcpu_times){ cpu,
-				    ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[IRQ] +
-					    ticks[SOFTIRQ],
-				    ticks[IDLE] + ticks[IOWAIT], ticks[STEAL], .read_ns = now_ns };
-}
 
 /*
  * Running is sampled by a timer that steal makes late, and what is stolen as a vCPU wakes
  * counts as idle too. So both ways to the time that it wanted fall short, and the larger is taken.
  */
-static void compare(struct vcpu_times *now, const struct vcpu_times *last)
+static void compare(struct vcpu_times *cpu, const struct cpu_times *now)
 {
-	double span =
-		(double)(now->read_ns - last->read_ns) * (double)sysconf(_SC_CLK_TCK) / NS_PER_S;
-	double stolen = now->stolen - last->stolen;
+	const struct cpu_times *last = &cpu->last;
+	double span_ns = (double)(now->read_ns - last->read_ns);
+	double stolen_ns = now->stolen_ns - last->stolen_ns;
+	double wanted_ns = fmax(span_ns - (now->idle_ns - last->idle_ns),
+				stolen_ns + now->ran_ns - last->ran_ns);
 
-	now->stolen_share = fmin(stolen / span, 1);
-	now->wanted_share = fmin(
-		fmax(span - (now->idle - last->idle), stolen + now->ran - last->ran) / span, 1);
+	cpu->stolen_share = fmin(stolen_ns / span_ns, 1);
+	cpu->wanted_share = fmin(wanted_ns / span_ns, 1);
 }
 
 static void read_cpus(struct steal_time *steal)
 {
-	AUTO_FREE char *text = read_text("/proc/stat");
-	int64_t now_ns = monotonic_ns();
+	AUTO_ARRAY struct cpu_times *all = read_cpu_times();
 
 	hm_each(cpu, steal->cpus)
 		cpu->stolen_share = 0;
-	for_each_line(line, text) {
-		struct vcpu_times now, *last;
+	arr_each(now, all) {
+		struct vcpu_times *cpu = hm_entry(steal->cpus, now->cpu);
 
-		if (!starts_with(line, "cpu") || starts_with(line, "cpu "))
-			continue;
-		now = parse_cpu(line, now_ns);
-		last = hmgetp_null(steal->cpus, now.key);
-		if (last)
-			compare(&now, last);
-		steal->is_reported |= now.stolen > 0;
-		hmputs(steal->cpus, now);
+		if (cpu->last.read_ns)
+			compare(cpu, now);
+		steal->is_reported |= now->stolen_ns > 0;
+		cpu->last = *now;
 	}
 }
 

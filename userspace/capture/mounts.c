@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "storage.h"
+#include "mounts.h"
 
-#include <glob.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "base/files.h"
 #include "base/text.h"
-
-#define MAX_FILES_SEARCHED 256
-#define MAX_STACKING 8
 
 /* By how their names begin. */
 static const char *const remote_types[] = { "nfs",    "cifs", "smb",   "ceph",	 "9p",	    "afs",
@@ -115,97 +110,4 @@ uint32_t device_of_path(const char *mountinfo, const char *path)
 		}
 	}
 	return device;
-}
-
-static uint32_t read_device(const char *directory)
-{
-	AUTO_FREE char *numbers = read_text("%s%s/dev", directory,
-					    path_exists("%s/partition", directory) ? "/.." : "");
-	unsigned int major, minor;
-
-	return numbers && sscanf(numbers, "%u:%u", &major, &minor) == 2 ? DEVICE(major, minor) : 0;
-}
-
-static char *home_of(uint32_t device)
-{
-	return format("/sys/dev/block/%u:%u", MAJOR(device), MINOR(device));
-}
-
-uint32_t whole_disk(uint32_t device)
-{
-	AUTO_FREE char *home = home_of(device);
-
-	return read_device(home);
-}
-
-/* A device-mapper disk goes by the name of its volume, not by "dm-3". */
-char *disk_name(uint32_t device)
-{
-	AUTO_FREE char *home = home_of(device);
-	AUTO_FREE char *target = read_link("%s", home);
-	char *volume = read_text("%s/dm/name", home);
-
-	if (volume)
-		return volume;
-	return target ? xstrdup(basename(target)) : format("%u:%u", MAJOR(device), MINOR(device));
-}
-
-static void add_once(uint32_t **devices, uint32_t device)
-{
-	arr_each(known, *devices) {
-		if (*known == device)
-			return;
-	}
-	if (device)
-		arrput(*devices, device);
-}
-
-static void add_bases(uint32_t **bases, uint32_t device, int depth)
-{
-	AUTO_FREE char *home = home_of(device);
-	AUTO_FREE char *pattern = format("%s/slaves/*", home);
-	glob_t below;
-
-	if (depth == MAX_STACKING || glob(pattern, 0, NULL, &below)) {
-		add_once(bases, depth ? device : 0);
-		return;
-	}
-	for (size_t i = 0; i < below.gl_pathc; i++)
-		add_bases(bases, read_device(below.gl_pathv[i]), depth + 1);
-	globfree(&below);
-}
-
-uint32_t *disk_bases(uint32_t device)
-{
-	uint32_t *bases = NULL;
-
-	add_bases(&bases, device, 0);
-	return bases;
-}
-
-uint32_t *open_disks(int pid)
-{
-	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", pid);
-	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", pid);
-	AUTO_ARRAY uint32_t *devices = NULL;
-	uint32_t *disks = NULL;
-
-	for (ptrdiff_t i = 0; i < MIN(arrlen(fds), MAX_FILES_SEARCHED); i++) {
-		AUTO_FREE char *link = read_link("/proc/%d/fd/%d", pid, fds[i]);
-
-		if (link && *link == '/')
-			add_once(&devices, device_of_path(mountinfo, link));
-	}
-	arr_each(device, devices)
-		add_once(&disks, whole_disk(*device));
-	return disks;
-}
-
-bool read_process_io(int pid, int64_t *read_bytes, int64_t *written_bytes)
-{
-	AUTO_FREE char *text = read_text("/proc/%d/io", pid);
-
-	return text &&
-	       sscanf(text, "%*s %*d %*s %*d %*s %*d %*s %*d read_bytes: %ld write_bytes: %ld",
-		      read_bytes, written_bytes) == 2;
 }
