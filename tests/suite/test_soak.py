@@ -67,9 +67,11 @@ class Soak(Watching, Stage):
             for tally in tallies.values():
                 tally.look()
             time.sleep(0.25)
-        for sensor, tally in tallies.items():
+        for tally in tallies.values():
             self.stop(tally.watcher)
-            self.check(sensor, tally)
+        for sensor, tally in tallies.items():
+            with self.subTest(sensor):
+                self.check(sensor, tally)
 
     def check(self, sensor, tally):
         spans = sorted(tally.spans.values())

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "watch.h"
 
+#include <malloc.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -19,6 +20,7 @@
 /* A diagnosis that takes this many of its periods is stuck. */
 #define CHECKUP_PATIENCE 10
 #define LEAST_PATIENCE_NS NS_PER_MINUTE
+#define LARGE_BLOCK_BYTES (128 << 10)
 
 struct watcher {
 	const struct watch_options *options;
@@ -167,6 +169,15 @@ static int look_on(void *context, struct recording *recording, bool has_closed)
 	return 0;
 }
 
+/*
+ * Once a large block has been freed, glibc stops giving such blocks back. Each arena in which an
+ * errand has ever read a symbol table would then stay that large.
+ */
+static void keep_returning_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+}
+
 static int run(struct watcher *watcher, struct record_options *options)
 {
 	static const struct rotation rotation = { create_file, is_file_due };
@@ -179,6 +190,7 @@ static int run(struct watcher *watcher, struct record_options *options)
 	options->onlooker_context = watcher;
 	options->is_last = true;
 	watcher->metrics.is_module_held_back = crash_guard_has_tripped(guard);
+	keep_returning_memory();
 	prune(watcher);
 	last = record(options);
 	options->backend.crash_guard = NULL;
