@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Rings whose events are plain files, which hold what reading each is to give. */
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,14 +9,20 @@
 
 #define LIVE_READINGS 3
 
-static int opened;
+static int opened, refusals;
 
 /* Stands in for perf_event_open. An event's time stands still after its first readings. */
 long syscall(long number, ...)
 {
-	int fd = memfd_create("event", 0);
 	off_t past_ring = 2 * sysconf(_SC_PAGESIZE);
+	int fd;
 
+	if (refusals) {
+		refusals--;
+		errno = ENOMEM;
+		return -1;
+	}
+	fd = memfd_create("event", 0);
 	lseek(fd, past_ring, SEEK_SET);
 	for (uint64_t i = 1; i <= LIVE_READINGS + 1; i++) {
 		uint64_t ns = i > LIVE_READINGS ? LIVE_READINGS : i, reading[] = { 0, ns, ns };
@@ -50,10 +57,27 @@ static void cpus_that_went_and_came_back_unseen_get_new_events(void **state)
 	perf_rings_close(&rings);
 }
 
+static void events_that_could_not_be_opened_again_are_tried_later(void **state)
+{
+	struct perf_event_attr event = { .type = PERF_TYPE_SOFTWARE };
+	struct perf_rings rings = { 0 };
+
+	assert_int_equal(perf_rings_open(&rings, &event, 1, 1), 0);
+	refusals = 2;
+	for (int i = 0; i < LIVE_READINGS + 2; i++)
+		check_cpus(&rings);
+	assert_null(rings.rings);
+	check_cpus(&rings);
+	assert_non_null(rings.rings);
+	assert_int_equal(rings.lost, 2);
+	perf_rings_close(&rings);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cpus_that_went_and_came_back_unseen_get_new_events),
+		cmocka_unit_test(events_that_could_not_be_opened_again_are_tried_later),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

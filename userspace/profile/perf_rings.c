@@ -59,19 +59,30 @@ static int add_event(struct perf_ring *ring, struct perf_event_attr event, int c
 	return 0;
 }
 
-int perf_rings_open(struct perf_rings *all, const struct perf_event_attr *events, int count,
-		    unsigned int pages)
+static void close_rings(struct perf_rings *all)
+{
+	arr_each(ring, all->rings) {
+		if (ring->head)
+			munmap(ring->head, page_bytes() + ring->data_bytes);
+		arr_each(fd, ring->fds)
+			close(*fd);
+		arrfree(ring->fds);
+	}
+	arrfree(all->rings);
+	free(all->online_cpus);
+	all->online_cpus = NULL;
+}
+
+static int open_rings(struct perf_rings *all)
 {
 	int error = 0, online = 0;
 
-	memcpy(arraddnptr(all->events, count), events, count * sizeof(*events));
-	all->pages = pages;
 	all->online_cpus = read_text(ONLINE_CPUS);
 	for (int cpu = 0; !error && cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-		struct perf_ring ring = { .data_bytes = pages * page_bytes() };
+		struct perf_ring ring = { .data_bytes = all->pages * page_bytes() };
 
-		for (int i = 0; !error && i < count; i++)
-			error = add_event(&ring, events[i], cpu);
+		for (ptrdiff_t i = 0; !error && i < arrlen(all->events); i++)
+			error = add_event(&ring, all->events[i], cpu);
 		arrput(all->rings, ring);
 		online += !error;
 		/* It is offline. */
@@ -79,8 +90,21 @@ int perf_rings_open(struct perf_rings *all, const struct perf_event_attr *events
 			error = 0;
 	}
 	if (error || !online)
-		perf_rings_close(all);
+		close_rings(all);
 	return error ?: online ? 0 : ENODEV;
+}
+
+int perf_rings_open(struct perf_rings *all, const struct perf_event_attr *events, int count,
+		    unsigned int pages)
+{
+	int error;
+
+	memcpy(arraddnptr(all->events, count), events, count * sizeof(*events));
+	all->pages = pages;
+	error = open_rings(all);
+	if (error)
+		arrfree(all->events);
+	return error;
 }
 
 static double scale_of(struct perf_ring *ring)
@@ -145,17 +169,15 @@ static bool has_stopped(struct perf_ring *ring)
 static void follow_cpus(struct perf_rings *all)
 {
 	AUTO_FREE char *online_cpus = all->online_cpus ? read_text(ONLINE_CPUS) : NULL;
-	AUTO_ARRAY struct perf_event_attr *events = NULL;
 	bool have_changed = online_cpus && strcmp(online_cpus, all->online_cpus) != 0;
+	bool has_failed = all->events && !all->rings;
 
 	arr_each(ring, all->rings)
 		have_changed |= ring->head && has_stopped(ring);
-	if (!have_changed)
+	if (!have_changed && !has_failed)
 		return;
-	events = all->events;
-	all->events = NULL;
-	perf_rings_close(all);
-	all->lost += perf_rings_open(all, events, (int)arrlen(events), all->pages) != 0;
+	close_rings(all);
+	all->lost += open_rings(all) != 0;
 }
 
 void perf_rings_drain(struct perf_rings *all, perf_sample_fn take, void *context)
@@ -172,15 +194,6 @@ void perf_rings_drain(struct perf_rings *all, perf_sample_fn take, void *context
 
 void perf_rings_close(struct perf_rings *all)
 {
-	arr_each(ring, all->rings) {
-		if (ring->head)
-			munmap(ring->head, page_bytes() + ring->data_bytes);
-		arr_each(fd, ring->fds)
-			close(*fd);
-		arrfree(ring->fds);
-	}
-	arrfree(all->rings);
+	close_rings(all);
 	arrfree(all->events);
-	free(all->online_cpus);
-	all->online_cpus = NULL;
 }
