@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """`snag probe` tells apart what stands in a sensor's way, and gives each its remedy."""
 
+import ctypes
 import json
 import os
 import re
 import shutil
+import struct
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -14,6 +17,19 @@ from .support import (BACKENDS, NOBODY, SNAG, WORKLOADS, Case, is_loaded, needs_
 
 BTF = Path("/sys/kernel/btf/vmlinux")
 needs_bpf = unittest.skipUnless("bpf" in BACKENDS, "this kernel has no usable BPF")
+FAN_CLASS_CONTENT, FAN_MARK_ADD, FAN_OPEN_PERM, FAN_DENY, AT_FDCWD = 4, 1, 0x10000, 2, -100
+
+
+def deny_opening(path):
+    """By fanotify, as fapolicyd does. It says when it is ready, or ends if the kernel cannot."""
+    libc = ctypes.CDLL(None)
+    group = libc.fanotify_init(FAN_CLASS_CONTENT, os.O_RDONLY)
+    if libc.fanotify_mark(group, FAN_MARK_ADD, ctypes.c_uint64(FAN_OPEN_PERM), AT_FDCWD,
+                          path.encode()):
+        return
+    print("ready", flush=True)
+    while event := os.read(group, 24):
+        os.write(group, struct.pack("iI", struct.unpack_from("i", event, 16)[0], FAN_DENY))
 
 
 class Probing(Case):
@@ -92,6 +108,16 @@ class Obstacles(Probing):
         (selinux / "enforce").write_text("1")
         (selinux / "booleans/secure_mode_insmod").write_text("1 1")
         self.assert_obstacle("kmod", "SELinux", "another sensor")
+
+    def test_a_policy_on_files_denies_the_module(self):
+        module = shell("modinfo -F filename snag").strip()
+        guard = self.start(sys.executable, "-Bc", f"from {__name__} import deny_opening; "
+                                                  f"deny_opening({module!r})")
+        if not guard.stdout.readline():
+            self.skipTest("this kernel has no fanotify permissions")
+        self.assert_obstacle("kmod", f"fapolicyd.*{re.escape(module)}", "fapolicyd-cli --file add")
+        self.assert_refused(snag("diagnose", "--backend", "kmod", "--module", module, "--", "true"),
+                            1, "fapolicyd")
 
     def test_site_setting_forbids_the_module(self):
         self.hide(BTF.parent)

@@ -22,16 +22,17 @@ def settings():
             for path in Path("/proc/sys/kernel").glob(pattern) if path.is_file()}
 
 
+def make_volume(case, target, arguments):
+    shell(f"modprobe -qa dm-mod dm-{target} || true")
+    if not shutil.which("dmsetup") or target not in shell("dmsetup targets 2>&1 || true"):
+        raise unittest.SkipTest(f"this guest lacks device-mapper's {target} target, or dmsetup")
+    shell(f"dmsetup create {VOLUME} --noudevsync --table '0 400000 {target} {arguments}'")
+    case.addCleanup(shell, f"dmsetup remove --noudevsync --retry {VOLUME}")
+    return "/dev/" + shell(f"dmsetup info -c --noheadings -o blkdevname {VOLUME}").strip()
+
+
 @needs_guest
 class Volume(Staged):
-    def make_volume(self):
-        shell("modprobe -q dm-mod || true")
-        if not shutil.which("dmsetup") or "device-mapper" not in Path("/proc/misc").read_text():
-            raise unittest.SkipTest("this guest lacks device-mapper, or dmsetup")
-        shell(f"dmsetup create {VOLUME} --noudevsync --table \"0 400000 linear $SNAG_DISK 2048\"")
-        self.addCleanup(shell, f"dmsetup remove --noudevsync --retry {VOLUME}")
-        return "/dev/" + os.listdir("/sys/block/vda/holders")[0]
-
     def start_writer(self):
         """A bystander, whose shell reaps it and has a file open on the same disk."""
         parent = self.start("sh", "-c", 'exec 3>"$0/log"; sh -c "$1" "$0"; echo reaped; read go',
@@ -40,7 +41,7 @@ class Volume(Staged):
         return parent
 
     def stage(self):
-        device = self.make_volume()
+        device = make_volume(self, "linear", f"{os.environ['SNAG_DISK']} 2048")
         self.mount = make_file_system(self, device, "shop data")
         user = self.workload("disk_user", device, self.mount / "data")
         parent = self.start_writer()
@@ -111,6 +112,42 @@ class Volume(Staged):
                                    f"{column} in {path.name}")
         self.assertGreater(value(self.scene.files["proc"],
                                  "SELECT sum(runqueue_ns) FROM thread_states"), 0)
+
+
+@needs_guest
+class Multipath(Staged):
+    """Unlike a logical volume, it passes on whole requests, to each path in turn."""
+
+    def make_path(self, store):
+        shell("modprobe -qa loop dm-round-robin || true")
+        if not Path("/dev/loop-control").exists():
+            raise unittest.SkipTest("this guest lacks loop devices")
+        path = shell(f"losetup --show -f {store}").strip()
+        self.addCleanup(shell, f"losetup -d {path}")
+        return path
+
+    def stage(self):
+        store = self.scratch() / "store"
+        shell(f"truncate -s 200M {store}")
+        self.paths = [self.make_path(store) for _ in range(2)]
+        device = make_volume(self, "multipath",
+                             "0 0 1 1 round-robin 0 2 1 {} 1 {} 1".format(*self.paths))
+        writer = self.start("sh", "-c", "read go; exec dd if=/dev/zero bs=4k count=50 "
+                                        f"oflag=direct status=none of={device}")
+        self.writer = writer.pid
+        with self.recording("-i", "200ms", "-p",
+                            f"{writer.pid},{self.start('cat').pid}") as self.files:
+            writer.communicate("\n", timeout=PATIENCE_S)
+
+    def test_io_counts_once_for_its_submitter_under_the_volumes_name(self):
+        for path in self.each_file():
+            self.assertEqual(tuples(
+                path, "SELECT device, tid, sum(sectors), sum(requests), sum(timed) FROM block_io "
+                      "WHERE op = 'write' AND sectors AND device NOT LIKE 'vd_' GROUP BY 1, 2"),
+                [(VOLUME, self.scene.writer, 400, 50, 50)], path.stem)
+            self.assertEqual(tuples(path, "SELECT '/dev/' || b.name FROM disk_bases s JOIN "
+                                          "resources b ON b.id = s.base ORDER BY 1"),
+                             [(each,) for each in self.scene.paths])
 
 
 @needs_guest

@@ -55,6 +55,21 @@ static int fail_not_built(void)
 		      release);
 }
 
+/* No mode bit gives this errno. */
+static bool policy_denies(const char *path)
+{
+	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+
+	return path && fd < 0 && errno == EPERM;
+}
+
+static int fail_denied(const char *path)
+{
+	fail("a policy on files, such as fapolicyd's, does not let %s be read", path);
+	return remedy("install a prebuilt module package, or trust the file with "
+		      "'fapolicyd-cli --file add' and 'fapolicyd-cli --update'");
+}
+
 static int check_image(const char *path, const char *image, size_t size)
 {
 	AUTO_FREE char *wanted = format(VERMAGIC "%s ", kernel_release());
@@ -93,16 +108,22 @@ static int open_file(const char *path)
 	return -1;
 }
 
+static char *path_beside_program(void)
+{
+	AUTO_FREE char *program = read_link("/proc/self/exe");
+
+	return program ? format("%s/" SNAG_MODULE_NAME ".ko", dirname(program)) : NULL;
+}
+
 /* Root runs the program on its owner's word, so a module beside it must be theirs too. */
 static int open_beside_program(void)
 {
-	AUTO_FREE char *program = read_link("/proc/self/exe"), *path = NULL;
+	AUTO_FREE char *path = path_beside_program();
 	struct stat own, module;
 	int fd;
 
-	if (!program || stat(program, &own))
+	if (!path || stat("/proc/self/exe", &own))
 		return -1;
-	path = format("%s/" SNAG_MODULE_NAME ".ko", dirname(program));
 	fd = open_file(path);
 	if (fd < 0 || (!fstat(fd, &module) && !(module.st_mode & S_IWOTH) &&
 		       (!module.st_uid || module.st_uid == own.st_uid)))
@@ -121,6 +142,16 @@ static char *modinfo(const char *module, const char *field)
 		return output;
 	free(output);
 	return NULL;
+}
+
+static int fail_not_found(void)
+{
+	AUTO_FREE char *beside = path_beside_program();
+	AUTO_FREE char *installed = modinfo(SNAG_MODULE_NAME, "filename");
+
+	if (policy_denies(beside))
+		return fail_denied(beside);
+	return policy_denies(installed) ? fail_denied(installed) : fail_not_built();
 }
 
 /* Sets *fd to the module's file, or to -1 for the one that modprobe knows. */
@@ -142,11 +173,13 @@ static int find_module(const char *named_path, int *fd)
 		fail("SELinux's secure_mode_insmod is on, so no module loads until the next boot");
 		return remedy("load snag from the initramfs, or use another sensor");
 	}
+	if (policy_denies(named_path))
+		return fail_denied(named_path);
 	*fd = named_path ? open_file(named_path) : open_beside_program();
 	if (*fd >= 0 || named_path)
 		return *fd < 0 ? -1 : 0;
 	installed = modinfo(SNAG_MODULE_NAME, "vermagic");
-	return installed ? 0 : fail_not_built();
+	return installed ? 0 : fail_not_found();
 }
 
 /* A forecast, for the probe. A real load leaves the verdict to the kernel. */
