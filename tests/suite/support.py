@@ -20,7 +20,7 @@ IN_GUEST = os.environ.get("SNAG_GUEST") == "1"
 BACKENDS = os.environ.get("SNAG_BACKENDS", "").split()
 NOBODY = 65534
 TOLERANCE = 0.02 if IN_GUEST else 0.01
-PATIENCE_S = 120
+PATIENCE_S = int(os.environ.get("SNAG_PATIENCE_S", 120))
 ATTEMPTS = 6
 
 needs_sensor = unittest.skipUnless(BACKENDS, "no sensor works here")

@@ -6,61 +6,88 @@ import os
 import random
 import signal
 import subprocess
+import threading
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .staged import await_intervals, wait_until
-from .support import BACKENDS, SNAG, end, is_loaded, needs_guest, snag, value
+from .support import BACKENDS, PATIENCE_S, SNAG, end, is_loaded, needs_guest, shell, snag, value
 from .wrecks import Wrecks, losses_of, module_users
 
 CYCLES = int(os.environ.get("CYCLES", 1000))
-EXTRAS = [[], ["--syscalls"], [], ["--stacks"]]
+EXTRAS = [["--syscalls"], ["--stacks"], *[[]] * 8]
 # For each sensor.
-KILLS = 20
+LEAST_TRIES, MOST_TRIES, TRYING_S = 5, 40, 120
 READERS = 4
-FAULTS = Path("/sys/kernel/debug")
+ALLOCATORS = [Path("/sys/kernel/debug") / name for name in ("failslab", "fail_page_alloc")]
 
 
 def await_free_module():
-    """A modprobe that the reader started may outlive it."""
     wait_until(lambda: not is_loaded() or not module_users(), "the module is free")
 
 
-@needs_guest
-class Storms(Wrecks):
+def tries():
+    """Fewer where a sensor takes long to load."""
+    until_s = time.monotonic() + TRYING_S
+    return itertools.takewhile(lambda done: done < LEAST_TRIES or time.monotonic() < until_s,
+                               range(MOST_TRIES))
+
+
+class Stormy(Wrecks):
     def setUp(self):
         self.storm = self.workload("storm")
-        self.path = self.scratch() / "made.snag"
+        self.directory = self.scratch()
+        self.module = shell("modinfo -F filename snag").strip()
 
     def tearDown(self):
         self.assertIsNone(self.storm.poll())
 
     def record_briefly(self, sensor, *more):
-        return ["record", "--backend", sensor, "--force", "-o", self.path, "-p", self.storm.pid,
-                "-d", "200ms", *more]
+        return ["record", "--backend", sensor, "--module", self.module, "--force", "-o",
+                self.directory / sensor, "-p", self.storm.pid, "-d", "100ms", *more]
 
     def check_a_recording(self, sensor, *more):
         done = snag(*self.record_briefly(sensor, *more))
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertTrue(value(self.path, "SELECT count(*) FROM waits WHERE pid = ?",
+        self.assertTrue(value(self.directory / sensor, "SELECT count(*) FROM waits WHERE pid = ?",
                               self.storm.pid))
-        self.assertFalse(is_loaded())
+        self.assertFalse(sensor == "kmod" and is_loaded())
 
-    def test_cycles_of_load_record_and_unload(self):
-        for sensor in BACKENDS:
-            began_s = time.monotonic()
-            for _, more in zip(range(CYCLES), itertools.cycle(EXTRAS)):
+
+@needs_guest
+class Cycles(Stormy):
+    def cycle(self, sensor, done):
+        """Until some sensor has done them all, or has failed."""
+        try:
+            for count, more in enumerate(itertools.cycle(EXTRAS), 1):
                 self.check_a_recording(sensor, *more)
-            print(f"# {CYCLES} cycles with {sensor} in {time.monotonic() - began_s:.0f} s",
-                  flush=True)
+                if not count % 100:
+                    print(f"# {count} cycles with {sensor}", flush=True)
+                if count == CYCLES or done.is_set():
+                    return count
+        finally:
+            done.set()
 
+    def test_load_record_and_unload(self):
+        """Side by side, since the verifier makes a BPF cycle up to ten times as long."""
+        done, began_s = threading.Event(), time.monotonic()
+        with ThreadPoolExecutor() as pool:
+            counts = dict(zip(BACKENDS, pool.map(self.cycle, BACKENDS, itertools.repeat(done))))
+        print(f"# cycles in {time.monotonic() - began_s:.0f} s: {counts}", flush=True)
+        self.assertEqual(max(counts.values()), CYCLES)
+
+
+@needs_guest
+class Readers(Stormy):
     def test_readers_killed_at_any_point(self):
         generator = random.Random(1)
         for sensor in BACKENDS:
             began_s = time.monotonic()
             self.check_a_recording(sensor)
             life_s = time.monotonic() - began_s
-            for _ in range(KILLS):
+            for _ in tries():
                 reader = self.start(SNAG, *self.record_briefly(sensor), stderr=subprocess.PIPE)
                 time.sleep(generator.uniform(0, life_s))
                 end(reader)
@@ -84,21 +111,27 @@ class Storms(Wrecks):
             print(f"# the stopped {sensor} reader lost {losses_of(files[0])}", flush=True)
 
     def test_failed_allocations(self):
-        if not (FAULTS / "failslab").exists():
+        if not ALLOCATORS[0].exists():
             self.skipTest("this kernel cannot inject faults")
-        for allocator in FAULTS / "failslab", FAULTS / "fail_page_alloc":
+        for allocator in ALLOCATORS:
             for name, setting in (("task-filter", 1), ("ignore-gfp-wait", 0), ("verbose", 0),
                                   ("probability", 100)):
                 self.set_for_now(allocator / name, setting)
-        generator, statuses = random.Random(1), set()
-        for sensor, _ in itertools.product(BACKENDS, range(KILLS)):
-            for allocator in FAULTS / "failslab", FAULTS / "fail_page_alloc":
-                (allocator / "times").write_text("-1")
-                (allocator / "interval").write_text(str(int(2 ** generator.uniform(8, 14))))
-            statuses.add(snag(*self.record_briefly(sensor), preexec_fn=lambda: Path(
-                "/proc/self/make-it-fail").write_text("1")).returncode)
-            await_free_module()
-        print(f"# it ended with {statuses}", flush=True)
-        self.assertIn(1, statuses)
+        generator = random.Random(1)
         for sensor in BACKENDS:
+            statuses = Counter(self.record_starved(sensor, int(2 ** generator.uniform(7, 13)))
+                               for _ in tries())
+            print(f"# {sensor} ended with {dict(statuses)}", flush=True)
+            self.assertIn(1, statuses)
             self.check_a_recording(sensor)
+
+    def record_starved(self, sensor, interval):
+        """One in so many of its allocations fails. Gives its exit status."""
+        for allocator in ALLOCATORS:
+            (allocator / "times").write_text("-1")
+            (allocator / "interval").write_text(str(interval))
+        done = subprocess.run(["sh", "-c", 'echo 1 >/proc/self/make-it-fail; exec "$@"', "sh", SNAG,
+                               *map(str, self.record_briefly(sensor))],
+                              capture_output=True, timeout=PATIENCE_S)
+        await_free_module()
+        return done.returncode

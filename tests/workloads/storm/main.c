@@ -9,6 +9,8 @@
 
 /* Between two deeds of one thread, so that an emulated guest gets other things done too. */
 #define BREATH_MS 5
+/* Under KASAN it still takes all the CPU time that it is left. */
+#define NICENESS 10
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int doomed_fd;
@@ -106,6 +108,7 @@ int main(int argc, char **argv)
 
 	if (argc > 1)
 		return 0;
+	must(nice(NICENESS));
 	doomed_fd = must(dup(STDIN_FILENO));
 	for (size_t i = 0; i < ARRAY_SIZE(deeds); i++)
 		start_thread(repeat, deeds[i]);
