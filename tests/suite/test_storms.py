@@ -122,7 +122,7 @@ class Readers(Stormy):
             statuses = Counter(self.record_starved(sensor, int(2 ** generator.uniform(7, 13)))
                                for _ in tries())
             print(f"# {sensor} ended with {dict(statuses)}", flush=True)
-            self.assertIn(1, statuses)
+            self.assertEqual(set(statuses) - {0}, {1})
             self.check_a_recording(sensor)
 
     def record_starved(self, sensor, interval):
@@ -130,8 +130,11 @@ class Readers(Stormy):
         for allocator in ALLOCATORS:
             (allocator / "times").write_text("-1")
             (allocator / "interval").write_text(str(interval))
-        done = subprocess.run(["sh", "-c", 'echo 1 >/proc/self/make-it-fail; exec "$@"', "sh", SNAG,
-                               *map(str, self.record_briefly(sensor))],
-                              capture_output=True, timeout=PATIENCE_S)
+        reader = self.start(SNAG, *self.record_briefly(sensor), stderr=subprocess.PIPE)
+        # An exec that fails half-way ends in SIGSEGV, which would look like snag's own.
+        process = Path(f"/proc/{reader.pid}")
+        wait_until(lambda: "[heap]" in (process / "maps").read_text(), "snag runs")
+        (process / "make-it-fail").write_text("1")
+        reader.communicate(timeout=PATIENCE_S)
         await_free_module()
-        return done.returncode
+        return reader.returncode
