@@ -7,6 +7,8 @@
  *   crowd connections PER_S     short connections, on each of which both ends wait
  */
 #include <linux/futex.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,10 +18,29 @@
 #define NS_PER_S 1000000000LL
 #define THIRD_MS 333
 
+static sem_t left;
+
 static _Noreturn void *idle(void *unused)
 {
 	for (;;)
 		pause();
+}
+
+static void leave(int signal)
+{
+	sem_post(&left);
+	syscall(SYS_exit, 0);
+}
+
+/* One by one: thousands that exit at once starve RCU on a slow kernel, which reports a stall. */
+static void dismiss(pthread_t *threads, int count)
+{
+	sem_init(&left, 0, 0);
+	signal(SIGUSR1, leave);
+	while (count--) {
+		pthread_kill(threads[count], SIGUSR1);
+		must(sem_wait(&left));
+	}
 }
 
 static _Noreturn void *active(void *unused)
@@ -83,6 +104,8 @@ static _Noreturn void *repeat(void *is_fork)
 
 int main(int argc, char **argv)
 {
+	pthread_t *idlers = NULL;
+	int idler_count = 0;
 	struct rlimit files;
 
 	if (argc < 3)
@@ -92,8 +115,9 @@ int main(int argc, char **argv)
 	must(setrlimit(RLIMIT_NOFILE, &files));
 	per_s = number(argv[2]);
 	if (argc > 3) {
-		for (int i = number(argv[2]); i--;)
-			start_thread(idle, NULL);
+		idlers = calloc(number(argv[2]), sizeof(*idlers));
+		while (idler_count < number(argv[2]))
+			idlers[idler_count++] = start_thread(idle, NULL);
 		for (int i = number(argv[3]); i--;)
 			start_thread(active, NULL);
 	} else if (!strcmp(argv[1], "processes")) {
@@ -104,5 +128,7 @@ int main(int argc, char **argv)
 		start_thread(repeat, NULL);
 	}
 	await_start(0);
+	dismiss(idlers, idler_count);
+	free(idlers);
 	return 0;
 }
