@@ -14,8 +14,8 @@ from .wrecks import Wrecks, losses_of, peak_mb
 FIFREEZE, FITHAW = 0xc0045877, 0xc0045878
 STALL_S = 10
 INTERVAL_S = 0.5
-# What may wait for the disk, and the recorder's own needs.
-MEMORY_MB = 64 + 64
+# What may wait for the disk before intervals run together, and the recorder's own needs.
+FULL_MB, OWN_MB = 32, 64
 LONGEST = "SELECT max(end_ns - start_ns) / 1e9 FROM ticks"
 
 
@@ -31,12 +31,13 @@ def frozen(mount):
 
 
 def await_rest(recorder):
-    """Until it has grown by what may wait for the disk, and a few intervals more."""
-    full_mb, deadline = peak_mb(recorder) + 48, time.monotonic() + 3 * PATIENCE_S
-    while peak_mb(recorder) < full_mb:
-        assert time.monotonic() < deadline, "the recorder's memory does not fill"
-        time.sleep(INTERVAL_S)
-    time.sleep(4 * INTERVAL_S)
+    """Until it has grown by most of what may wait for the disk, and then no further."""
+    full_mb, deadline = peak_mb(recorder) + 0.75 * FULL_MB, time.monotonic() + 3 * PATIENCE_S
+    before_mb = 0
+    while (now_mb := peak_mb(recorder)) < full_mb or now_mb > before_mb + 0.25:
+        assert time.monotonic() < deadline, f"the recorder's memory does not rest at {now_mb} MB"
+        before_mb = now_mb
+        time.sleep(8 * INTERVAL_S)
 
 
 @needs_guest
@@ -85,8 +86,8 @@ class Held(Wrecks):
 
     def test_intervals_run_together_once_memory_is_full(self):
         path = self.scratch() / "made.snag"
-        recorder = self.recorder(BACKENDS[0], path, self.workload("crowd", "connections", 10000),
-                                 "-i", INTERVAL_S)
+        target = self.workload("crowd", "threads", 0, 3000)
+        recorder = self.recorder(BACKENDS[0], path, target, "-i", INTERVAL_S)
         await_intervals({"first": path}, 1)
         reader = self.start("sqlite3", "-cmd", ".timeout 10000", path)
         print("BEGIN; SELECT count(*) FROM ticks;", file=reader.stdin, flush=True)
@@ -96,7 +97,8 @@ class Held(Wrecks):
         reader.communicate()
         self.finish(recorder)
         print(f"# held: {held_mb:.0f} MB at the peak, losses {losses_of(path)}")
-        self.assertLess(held_mb, MEMORY_MB)
+        self.assertLess(held_mb, FULL_MB + OWN_MB)
         self.assertGreater(losses_of(path)["output-stalled"], 0)
         self.assertGreater(value(path, LONGEST), 1.5 * INTERVAL_S)
         self.assert_whole(path)
+        self.assertEqual(self.assert_conserved(path, target.pid), 3001)
