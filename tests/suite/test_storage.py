@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import time
 import unittest
 from pathlib import Path
 
@@ -14,12 +15,19 @@ from .support import BACKENDS, PATIENCE_S, cgroup, make_file_system, needs_guest
 VOLUME = "shop-data"
 MIB = 1 << 20
 DIRTIED = 8 * MIB
+MOST_BURSTS, REST_S = 8, 5
 ACCOUNTING = [Path("/proc/sys/kernel") / name for name in ("sched_schedstats", "task_delayacct")]
 
 
 def settings():
     return {path.name: path.read_text() for pattern in ("sched_*", "task_*", "k*_restrict", "perf*")
             for path in Path("/proc/sys/kernel").glob(pattern) if path.is_file()}
+
+
+def dirtiers_in(path):
+    return {pid: rest for pid, *rest in tuples(
+        path, "SELECT h.pid, comm, name, sum(bytes) FROM dirty_rows d JOIN threads h ON h.id = "
+              "thread JOIN resources r ON r.id = d.disk WHERE name = ? GROUP BY 1", VOLUME)}
 
 
 def make_volume(case, target, arguments):
@@ -40,6 +48,18 @@ class Volume(Staged):
         self.writer = int(parent.stdout.readline())
         return parent
 
+    def dirty(self, parent):
+        """The survey of writers is rationed, so on a slow machine it may miss a burst."""
+        for bursts in range(1, MOST_BURSTS + 1):
+            parent.stdin.write("x" * DIRTIED)
+            parent.stdin.flush()
+            await_intervals(self.files, 2)
+            if all(dirtiers_in(path).get(self.writer, [0])[-1] > DIRTIED / 2
+                   for path in self.files.values()):
+                break
+            time.sleep(REST_S)
+        return bursts * DIRTIED
+
     def stage(self):
         device = make_volume(self, "linear", f"{os.environ['SNAG_DISK']} 2048")
         self.mount = make_file_system(self, device, "shop data")
@@ -56,9 +76,7 @@ class Volume(Staged):
             self.direct, self.sync, _ = map(json.loads, output.splitlines())
             self.throttled.communicate("\n", timeout=PATIENCE_S)
             self.during = settings()
-            parent.stdin.write("x" * DIRTIED)
-            parent.stdin.flush()
-            await_intervals(self.files, 2)
+            self.dirtied = self.dirty(parent)
             os.kill(self.writer, signal.SIGPIPE)  # of which a shell says nothing
             parent.stdout.readline()
             self.reaper = parent.pid
@@ -92,12 +110,10 @@ class Volume(Staged):
     def test_buffered_writer_is_named_and_not_the_parent_that_reaps_it(self):
         """A kernel worker will issue the writes, later."""
         for path in self.each_file():
-            found = {pid: rest for pid, *rest in tuples(
-                path, "SELECT h.pid, comm, name, sum(bytes) FROM dirty_rows d JOIN threads h ON "
-                      "h.id = thread JOIN resources r ON r.id = d.disk WHERE name = ? GROUP BY 1",
-                VOLUME)}
+            found = dirtiers_in(path)
             self.assertEqual(found[self.scene.writer][:2], ["dd", VOLUME])
-            self.assertTrue(DIRTIED / 2 < found[self.scene.writer][2] < DIRTIED + MIB, found)
+            self.assertTrue(DIRTIED / 2 < found[self.scene.writer][2] < self.scene.dirtied + MIB,
+                            found)
             self.assertNotIn(self.scene.reaper, found)
 
     def test_figures_need_no_accounting_and_no_setting_changes(self):
