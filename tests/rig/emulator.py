@@ -3,7 +3,7 @@
 
 On two x86 CPUs, bookworm's QEMU 7.2 can go on running a breakpoint that the guest has patched away,
 as a kernel does whenever a tracepoint or kprobe is switched. The guest then spins for good, or
-oopses. So trixie's is unpacked into the cache, like a toolchain.
+oopses. Trixie's does it far less often, so it is unpacked into the cache, like a toolchain.
 """
 
 from pathlib import Path
