@@ -18,25 +18,22 @@
 #define NS_PER_S 1000000000LL
 #define THIRD_MS 333
 
+static sigset_t dismissal;
 static sem_t left;
 
-static _Noreturn void *idle(void *unused)
+static void *idle(void *unused)
 {
-	for (;;)
-		pause();
-}
+	int signal;
 
-static void leave(int signal)
-{
+	sigwait(&dismissal, &signal);
 	sem_post(&left);
-	syscall(SYS_exit, 0);
+	return NULL;
 }
 
 /* One by one: thousands that exit at once starve RCU on a slow kernel, which reports a stall. */
 static void dismiss(pthread_t *threads, int count)
 {
 	sem_init(&left, 0, 0);
-	signal(SIGUSR1, leave);
 	while (count--) {
 		pthread_kill(threads[count], SIGUSR1);
 		must(sem_wait(&left));
@@ -115,6 +112,8 @@ int main(int argc, char **argv)
 	must(setrlimit(RLIMIT_NOFILE, &files));
 	per_s = number(argv[2]);
 	if (argc > 3) {
+		sigaddset(&dismissal, SIGUSR1);
+		pthread_sigmask(SIG_BLOCK, &dismissal, NULL);
 		idlers = calloc(number(argv[2]), sizeof(*idlers));
 		while (idler_count < number(argv[2]))
 			idlers[idler_count++] = start_thread(idle, NULL);
