@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from .staged import await_intervals
-from .support import BACKENDS, PATIENCE_S, needs_guest, snag_json
+from .support import BACKENDS, needs_guest, snag_json
 from .wrecks import Wrecks, losses_of, peak_mb
 
 THREADS = 50_000
@@ -47,5 +47,4 @@ class Crowds(Wrecks):
             self.assertGreaterEqual(losses_of(path)["thread-table-full"], THREADS - tracked)
             caveats = snag_json("diagnose", path)["caveats"]
             self.assertEqual(sum("thread-table-full" in caveat for caveat in caveats), 1)
-        crowd.communicate("\n", timeout=PATIENCE_S)
-        self.assertEqual(crowd.returncode, 0)
+        self.finish(crowd, stop=False)
