@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "task_stat.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "clock.h"
@@ -39,6 +40,25 @@ bool read_task_stat(int pid, int tid, struct task_stat *stat)
 	stat->start_ns = fields[START] * tick_ns;
 	stat->user_sp = fields[USER_SP];
 	return true;
+}
+
+/* A thread gives up its root as it exits. Unlike "stat", the link takes no lock that exec holds. */
+static bool has_exited(int tid)
+{
+	AUTO_FREE char *root = read_link("/proc/%d/root", tid);
+
+	return !root && errno == ENOENT;
+}
+
+int living_thread(int pid)
+{
+	AUTO_ARRAY int *tids = has_exited(pid) ? list_numbers("/proc/%d/task", pid) : NULL;
+
+	arr_each(tid, tids) {
+		if (!has_exited(*tid))
+			return *tid;
+	}
+	return pid;
 }
 
 /* What follows the line's label, or NULL. */

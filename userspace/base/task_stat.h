@@ -22,6 +22,11 @@ struct task_stat {
 
 /* Of one thread or, with a tid of 0, of the whole process. False if it is gone. */
 bool read_task_stat(int pid, int tid, struct task_stat *stat);
+/*
+ * The id under which /proc has a process's memory, files and namespaces. That is its own, unless
+ * its main thread has exited and others run on.
+ */
+int living_thread(int pid);
 /* The last number of a line of /proc/ID/status, such as "Tgid". -1 if there is none. */
 long long read_status_number(int id, const char *name);
 /* The effective one, which ps shows. -1 if the process is gone. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/task_stat.h"
 #include "base/text.h"
 
 #define UNIFIED "0::"
@@ -57,7 +58,7 @@ static char *from_host_root(const char *path)
 
 char *read_cgroups(int pid)
 {
-	char *lines = read_text("/proc/%d/cgroup", pid), *absolute;
+	char *lines = read_text("/proc/%d/cgroup", living_thread(pid)), *absolute;
 
 	if (!lines || !starts_with(lines, UNIFIED "/.."))
 		return lines;

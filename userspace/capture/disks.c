@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/files.h"
+#include "base/task_stat.h"
 #include "mounts.h"
 
 #define MAX_FILES_SEARCHED 256
@@ -79,13 +80,14 @@ uint32_t *disk_bases(uint32_t device)
 
 uint32_t *open_disks(int pid)
 {
-	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", pid);
-	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", pid);
+	int tid = living_thread(pid);
+	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", tid);
+	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", tid);
 	AUTO_ARRAY uint32_t *devices = NULL;
 	uint32_t *disks = NULL;
 
 	for (ptrdiff_t i = 0; i < MIN(arrlen(fds), MAX_FILES_SEARCHED); i++) {
-		AUTO_FREE char *link = read_link("/proc/%d/fd/%d", pid, fds[i]);
+		AUTO_FREE char *link = read_link("/proc/%d/fd/%d", tid, fds[i]);
 
 		if (link && *link == '/')
 			add_once(&devices, device_of_path(mountinfo, link));

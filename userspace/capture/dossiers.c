@@ -47,7 +47,7 @@ static char *user_name(int64_t uid)
 static void read_placement(int pid, struct process_row *row)
 {
 	AUTO_FREE char *cgroups = read_cgroups(pid);
-	AUTO_FREE char *network = read_link("/proc/%d/ns/net", pid);
+	AUTO_FREE char *network = read_link("/proc/%d/ns/net", living_thread(pid));
 	long long inner_pid = read_status_number(pid, "NSpid");
 
 	row->cgroup = cgroups ? telling_cgroup(cgroups) : NULL;
@@ -65,7 +65,8 @@ static void write_dossier(const struct dossier *dossier, struct writer *writer)
 	struct process_row row = { .uid = read_user_id(dossier->key) };
 	struct task_stat stat;
 
-	if (row.uid < 0 || !read_task_stat(dossier->key, 0, &stat) || stat.state == 'Z')
+	if (row.uid < 0 || !read_task_stat(dossier->key, 0, &stat) ||
+	    (stat.state == 'Z' && living_thread(dossier->key) == dossier->key))
 		return;
 	row.started_wall_ns = wall_ns() - boot_ns() + stat.start_ns;
 	row.user = user_name(row.uid);

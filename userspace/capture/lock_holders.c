@@ -26,7 +26,8 @@ static void read_mutex(void *data)
 	struct iovec here = { &query->mutex, sizeof(query->mutex) };
 	struct iovec there = { (void *)(uintptr_t)query->address, sizeof(query->mutex) };
 
-	if (process_vm_readv(query->pid, &here, 1, &there, 1, 0) != sizeof(query->mutex))
+	if (process_vm_readv(living_thread(query->pid), &here, 1, &there, 1, 0) !=
+	    sizeof(query->mutex))
 		query->mutex.word = 0;
 }
 

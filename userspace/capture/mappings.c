@@ -7,12 +7,13 @@
 
 #include "base/errand.h"
 #include "base/files.h"
+#include "base/task_stat.h"
 #include "names.h"
 #include "store/words.h"
 
 struct mappings read_mappings(int pid)
 {
-	struct mappings mappings = { .text = read_text("/proc/%d/maps", pid) };
+	struct mappings mappings = { .text = read_text("/proc/%d/maps", living_thread(pid)) };
 
 	for_each_line(line, mappings.text) {
 		struct mapping found;
@@ -60,9 +61,10 @@ int open_regular(const char *path)
 /* map_files has the very file, even one that an upgrade has replaced, but takes CAP_SYS_ADMIN. */
 int open_image(int pid, const struct mapping *image)
 {
+	int tid = living_thread(pid);
 	AUTO_FREE char *mapped =
-		format("/proc/%d/map_files/%llx-%llx", pid, image->start, image->end);
-	AUTO_FREE char *named = format("/proc/%d/root%s", pid, image->path);
+		format("/proc/%d/map_files/%llx-%llx", tid, image->start, image->end);
+	AUTO_FREE char *named = format("/proc/%d/root%s", tid, image->path);
 	int fd = open_regular(mapped);
 
 	return fd < 0 ? open_regular(named) : fd;

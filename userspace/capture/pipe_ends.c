@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
+#include "base/task_stat.h"
 
 #define SEARCH_NS (100 * NS_PER_MS)
 #define MAX_WANTED 4096
@@ -61,10 +62,11 @@ static void add_holder(struct end *end, int pid)
 /* A descriptor's link has the permissions that it was opened with. */
 static void look_in_process(struct pipe_ends *ends, int pid, int64_t deadline_ns)
 {
-	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", pid);
+	int tid = living_thread(pid);
+	AUTO_ARRAY int *fds = list_numbers("/proc/%d/fd", tid);
 
 	arr_each(fd, fds) {
-		AUTO_FREE char *path = format("/proc/%d/fd/%d", pid, *fd);
+		AUTO_FREE char *path = format("/proc/%d/fd/%d", tid, *fd);
 		AUTO_FREE char *link = read_link("%s", path);
 		struct wanted_pipe *pipe = link ? shgetp_null(ends->wanted, link) : NULL;
 		struct stat facts;

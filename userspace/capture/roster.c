@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/task_stat.h"
 #include "dossiers.h"
 
 /* Beyond this many entries, those idle for a whole interval go. /proc can name them again. */
@@ -105,9 +106,25 @@ static bool rename_person(struct person *person, const char *comm)
 	return true;
 }
 
+static row_id row_of(struct roster *roster, int pid, int tid)
+{
+	struct person *person = person_of(roster, pid, tid);
+
+	if (person->row)
+		return person->row;
+	if (!*person->comm && tid) {
+		AUTO_FREE char *comm = read_text("/proc/%d/task/%d/comm", pid, tid);
+
+		rename_person(person, comm ? comm : "");
+	}
+	write_person(roster, person);
+	return person->row;
+}
+
 row_id roster_track(struct roster *roster, row_id row, const struct snag_thread_record *record)
 {
-	struct person *person = person_of(roster, (int)record->pid, (int)record->header.owner);
+	int pid = (int)record->pid;
+	struct person *person = person_of(roster, pid, (int)record->header.owner);
 	bool changed = rename_person(person, record->comm) || person->role != record->role;
 
 	/* A peer that becomes tracked keeps its row; an earlier tracked thread's is not for reuse. */
@@ -119,7 +136,11 @@ row_id roster_track(struct roster *roster, row_id row, const struct snag_thread_
 	person->tracked = true;
 	if (changed || !row)
 		write_person(roster, person);
-	return person->row;
+	row = person->row;
+	/* A process goes by its leader, which no sensor tells of if it has exited. */
+	if (!person_of(roster, pid, pid)->row && living_thread(pid) != pid)
+		row_of(roster, pid, pid);
+	return row;
 }
 
 void roster_untrack(struct roster *roster, int pid, int tid, row_id row)
@@ -145,21 +166,6 @@ void roster_name(struct roster *roster, const struct snag_task_name_record *reco
 	person->kernel = record->flags & SNAG_THREAD_KERNEL;
 	if (person->row)
 		write_person(roster, person);
-}
-
-static row_id row_of(struct roster *roster, int pid, int tid)
-{
-	struct person *person = person_of(roster, pid, tid);
-
-	if (person->row)
-		return person->row;
-	if (!*person->comm && tid) {
-		AUTO_FREE char *comm = read_text("/proc/%d/task/%d/comm", pid, tid);
-
-		rename_person(person, comm ? comm : "");
-	}
-	write_person(roster, person);
-	return person->row;
 }
 
 row_id roster_peer(struct roster *roster, const struct snag_key *key)

@@ -12,6 +12,7 @@
 
 #define MAX_PROCESSES 256
 #define SEARCH_DEADLINE_NS (60 * NS_PER_S)
+#define ENDING_NS (250 * NS_PER_MS)
 
 struct known_image {
 	struct file_id key;
@@ -271,6 +272,20 @@ static void drop_departed(struct prober *prober)
 	}
 }
 
+/*
+ * Probes are placed by the memory of the main thread. As any process ends, that thread may be gone
+ * for a moment before the others are.
+ */
+static void tell_if_leaderless(struct probed_process *process)
+{
+	if (process->is_told || read_status_number(living_thread(process->key), "VmExe") <= 0)
+		return;
+	process->leaderless_ns = process->leaderless_ns ?: monotonic_ns();
+	process->is_told = monotonic_ns() - process->leaderless_ns > ENDING_NS;
+	if (process->is_told)
+		say("cannot probe pid %d: its main thread has exited", process->key);
+}
+
 /* Its status tells that it has loaded code, and unlike its map takes no lock of the process's. */
 static bool has_changed(struct prober *prober, int pid)
 {
@@ -281,10 +296,13 @@ static bool has_changed(struct prober *prober, int pid)
 	struct probed_process *process;
 	bool is_new = hmgeti(prober->processes, pid) < 0;
 
-	if (kb <= 0 || (is_new && hmlen(prober->processes) >= MAX_PROCESSES))
+	if ((kb <= 0 && living_thread(pid) == pid) ||
+	    (is_new && hmlen(prober->processes) >= MAX_PROCESSES))
 		return false;
 	process = hm_entry(prober->processes, pid);
-	if (process->code_kb == kb)
+	if (kb <= 0)
+		tell_if_leaderless(process);
+	if (kb <= 0 || process->code_kb == kb)
 		return false;
 	process->code_kb = kb;
 	return true;

@@ -11,6 +11,8 @@
 struct probed_process {
 	int key; /* the pid */
 	long long code_kb; /* when it was last searched */
+	int64_t leaderless_ns; /* when it was first seen without its main thread */
+	bool is_told; /* of that */
 	struct probed_file *files;
 	struct python python;
 };

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/task_stat.h"
 #include "capture/mappings.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -28,7 +29,8 @@ static char *build_id_of(Elf *elf)
 static bool add_debug_file(struct symbol_table *table, int pid, const char *path,
 			   const char *build_id)
 {
-	AUTO_FREE char *inside = format("/proc/%d/root%s", pid, path), *its_id = NULL;
+	AUTO_FREE char *inside = format("/proc/%d/root%s", living_thread(pid), path),
+		       *its_id = NULL;
 	AUTO_CLOSE int fd = open_regular(inside);
 	bool fits;
 	Elf *elf;

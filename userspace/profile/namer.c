@@ -70,7 +70,7 @@ static void read_sleeper(struct stack_job *job)
 	     *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
 	struct user_stack *stack = &job->user;
 	uint64_t words[SNAG_STACK_BYTES / sizeof(uint64_t) * 2];
-	AUTO_FREE char *path = format("/proc/%d/mem", job->figure.pid);
+	AUTO_FREE char *path = format("/proc/%d/mem", job->figure.tid);
 	/* Unlike process_vm_readv() on old kernels, this gives what there is up to the stack's end. */
 	AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
 	struct task_stat stat;

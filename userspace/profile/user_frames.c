@@ -30,7 +30,7 @@ struct code_space {
 static void read_jit_map(struct code_space *space)
 {
 	long long inner = read_status_number(space->key, "NSpid");
-	AUTO_FREE char *path = format("/proc/%d/root/tmp/perf-%lld.map", space->key,
+	AUTO_FREE char *path = format("/proc/%d/root/tmp/perf-%lld.map", living_thread(space->key),
 				      inner > 0 ? inner : space->key);
 	AUTO_FREE char *text = NULL;
 	AUTO_CLOSE int fd = -1;
@@ -62,8 +62,8 @@ static void refresh_mappings(struct code_space *space)
 
 static void look_again(struct code_space *space, int64_t round)
 {
-	long long kb =
-		read_status_number(space->key, "VmExe") + read_status_number(space->key, "VmLib");
+	int tid = living_thread(space->key);
+	long long kb = read_status_number(tid, "VmExe") + read_status_number(tid, "VmLib");
 
 	space->next_round = round + 1;
 	space->is_fresh = false;

@@ -81,7 +81,7 @@ static void identify_socket(struct descriptors *all, const struct descriptor *wh
 
 	key->object = SNAG_OBJECT_SOCKET;
 	key->kind = SNAG_KIND_SOCKET;
-	if (!socket_table_find(&all->sockets, which->pid, key->id, &found)) {
+	if (!socket_table_find(&all->sockets, which->tid, key->id, &found)) {
 		key->id = 0;
 		return;
 	}
@@ -113,7 +113,7 @@ static void identify_anon(const struct descriptor *which, const char *name, stru
 
 static void identify_path(const struct descriptor *which, const char *path, struct snag_key *key)
 {
-	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", which->pid);
+	AUTO_FREE char *mountinfo = read_text("/proc/%d/mountinfo", which->tid);
 	struct stat facts;
 	bool is_terminal = stat_node(path, &facts) && S_ISCHR(facts.st_mode);
 

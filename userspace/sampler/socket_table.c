@@ -23,10 +23,10 @@ static void parse_address(const char *text, uint32_t words[4])
 		sscanf(text + 8 * i, "%8x", &words[i]);
 }
 
-static void read_inet(struct socket_table *table, struct port **listening, int pid,
+static void read_inet(struct socket_table *table, struct port **listening, int tid,
 		      const char *file)
 {
-	AUTO_FREE char *text = read_text("/proc/%d/net/%s", pid, file);
+	AUTO_FREE char *text = read_text("/proc/%d/net/%s", tid, file);
 
 	for_each_line(line, text) {
 		struct known_socket socket = {
@@ -51,9 +51,9 @@ static void read_inet(struct socket_table *table, struct port **listening, int p
 }
 
 /* Only the serving end shows the address, so a client looks like one of a socket pair. */
-static void read_unix(struct socket_table *table, int pid)
+static void read_unix(struct socket_table *table, int tid)
 {
-	AUTO_FREE char *text = read_text("/proc/%d/net/unix", pid);
+	AUTO_FREE char *text = read_text("/proc/%d/net/unix", tid);
 
 	for_each_line(line, text) {
 		struct known_socket socket = { .record.family = AF_UNIX };
@@ -70,31 +70,31 @@ static void read_unix(struct socket_table *table, int pid)
 	}
 }
 
-static void read_all(struct socket_table *table, int pid)
+static void read_all(struct socket_table *table, int tid)
 {
 	static const char *const files[] = { "tcp", "tcp6", "udp", "udp6" };
 	struct port *listening = NULL;
 
 	socket_table_clear(table);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		read_inet(table, &listening, pid, files[i]);
+		read_inet(table, &listening, tid, files[i]);
 	hm_each(socket, table->sockets) {
 		if (socket->record.type == SOCK_STREAM &&
 		    hmgeti(listening, socket->record.local_port) >= 0)
 			socket->record.side = SNAG_SIDE_SERVER;
 	}
 	hmfree(listening);
-	read_unix(table, pid);
+	read_unix(table, tid);
 }
 
 /* A socket of any other family is in none of the files, and keeps a cleared record. */
-bool socket_table_find(struct socket_table *table, int pid, uint64_t inode,
+bool socket_table_find(struct socket_table *table, int tid, uint64_t inode,
 		       struct snag_socket_name_record *record)
 {
 	if (hmgeti(table->sockets, inode) < 0) {
 		if (!ration_begin(&table->ration))
 			return false;
-		read_all(table, pid);
+		read_all(table, tid);
 		ration_end(&table->ration);
 	}
 	*record = hm_entry(table->sockets, inode)->record;

@@ -14,7 +14,7 @@ struct socket_table {
 };
 
 /* Fills in all of the record but its `name`. False if the table cannot be read again so soon. */
-bool socket_table_find(struct socket_table *table, int pid, uint64_t inode,
+bool socket_table_find(struct socket_table *table, int tid, uint64_t inode,
 		       struct snag_socket_name_record *record);
 void socket_table_clear(struct socket_table *table);
 
