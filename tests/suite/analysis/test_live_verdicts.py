@@ -3,6 +3,7 @@
 
 from ..support.harness import needs_guest, repeat_if_noisy, snag_json, timed, value
 from ..support.live_services import INTERVAL, SENSORS, LiveServices
+from ..support.requests import counts_data_segments
 from ..support.waiting import await_intervals
 
 
@@ -41,8 +42,10 @@ class Verdicts(LiveServices):
         with self.recording("-p", server.pid, *INTERVAL, sensors=SENSORS) as files:
             self.load(server)
             await_intervals(files, 10)
-        for path in files.values():
+        for sensor, path in files.items():
             self.assertEqual(500, value(path, "SELECT count(DISTINCT tid) FROM waits "
                                               "WHERE comm = 'idler' AND kind = 'futex'"))
             verdict = snag_json("diagnose", path)
-            self.assertEqual((verdict["status"], verdict["findings"]), ("healthy", []), verdict)
+            is_timed = sensor != "proc" or counts_data_segments()
+            self.assertEqual((verdict["status"], verdict["findings"]),
+                             ("healthy" if is_timed else "insufficient-data", []), verdict)

@@ -10,6 +10,9 @@ from ..support.live_services import SENSORS
 from ..support.requests import RequestCase, await_listener
 from ..support.waiting import await_intervals
 
+ANSWER_BYTES = 1500000
+LEAST_RETRANSMITS = 10
+
 
 def host_counter(file, name):
     lines = [line.split() for line in Path("/proc/net", file).read_text().splitlines()]
@@ -22,19 +25,23 @@ class Network(RequestCase):
         server = self.server(backlog=2, never_accepts=True)
         with self.recording("-i", "200ms", "-p", server.pid, sensors=SENSORS) as files:
             await_listener(files)
+            before = host_counter("netstat", "ListenOverflows")
             for _ in range(8):
                 client = socket.socket()
                 self.addCleanup(client.close)
                 client.setblocking(False)
                 client.connect_ex(server.address)
                 time.sleep(0.01)
+            early = host_counter("netstat", "ListenOverflows") - before
             await_intervals(files, 2)
+        late = host_counter("netstat", "ListenOverflows") - before
         for path in files.values():
             depth, backlog, overflows = rows(
                 path, "SELECT max(queue_depth), max(backlog), sum(overflows) FROM network WHERE "
                       "service = ? AND pid = ?", server.service, server.pid)[0]
             self.assertEqual((depth, backlog), (3, 2))
-            self.assertGreaterEqual(overflows, 3)
+            # Old kernels do not count all five, and the host's count has other listeners' too.
+            self.assertIn(overflows, range(min(max(early, 1), 5), late + 1))
 
     def test_deferred_accepts_are_no_overflows(self):
         with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -62,10 +69,12 @@ class Network(RequestCase):
             await_intervals(files, 1)
             before = host_counter("snmp", "RetransSegs")
             shell("tc qdisc add dev lo root netem delay 2ms loss 4%")
-            client.tell("send 1500000")
-            left = 1500000
-            while left:
-                left -= len(client.socket.recv(left))
+            # Old kernels send an answer in so few packets that all of them may get through.
+            while host_counter("snmp", "RetransSegs") - before < LEAST_RETRANSMITS:
+                client.tell(f"send {ANSWER_BYTES}")
+                left = ANSWER_BYTES
+                while left:
+                    left -= len(client.socket.recv(left))
             shell("tc qdisc change dev lo root netem delay 2ms loss 0%")
             # An interval's round trip is a mean, so one must be without the first request's.
             await_intervals(files, 1)

@@ -10,7 +10,7 @@ import time
 import unittest
 
 from ..support.harness import repeat_if_noisy, rows, snag_json, value
-from ..support.requests import RequestCase, await_listener, totals
+from ..support.requests import RequestCase, await_listener, counts_data_segments, totals
 from ..support.waiting import await_intervals, tuples
 from ..support.watching import Watching, recordings_in
 
@@ -18,13 +18,6 @@ SLOW_S = 0.05
 # Times are in ticks of the kernel's clock, of up to 10 ms.
 ESTIMATE = 0.2
 COARSE_CLOCK = 6
-TCP_INFO_WITH_DATA_SEGMENTS_BYTES = 160
-
-
-def counts_data_segments():
-    with socket.socket() as any_socket:
-        return len(any_socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 512)
-                   ) >= TCP_INFO_WITH_DATA_SEGMENTS_BYTES
 
 
 class SamplerCase(RequestCase):

@@ -17,6 +17,15 @@ SHARE, FLOOR_NS = 0.1, 100_000
 # A client that itself takes longer over one request was held up, as when a guest's CPUs take turns.
 HELD_UP_NS = 8_000_000
 
+TCP_INFO_WITH_DATA_SEGMENTS_BYTES = 160
+
+
+def counts_data_segments():
+    """Only then can the /proc sampler estimate response times."""
+    with socket.socket() as any_socket:
+        return len(any_socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 512)
+                   ) >= TCP_INFO_WITH_DATA_SEGMENTS_BYTES
+
 
 def own_time_ns():
     """This thread's time on a CPU, or waiting for one."""
