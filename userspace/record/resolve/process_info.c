@@ -123,7 +123,9 @@ void process_infos_write(struct process_infos *process_infos, struct writer *wri
 		if (!write_process_info(&next, writer))
 			arrput(stuck, next);
 	}
-	arr_each(each, stuck)
+	arr_each(each, stuck) {
 		process_infos_want(process_infos, each->key, each->leader);
+		process_infos_weigh(process_infos, each->key, each->weight);
+	}
 	ration_end(&process_infos->ration);
 }
