@@ -39,4 +39,4 @@ $(FUZZERS): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZED:%.c=$(FUZZ)/%.o)
 $(FUZZ_REPLAYS): %: %.o $(SANITIZED)/tests/fuzz/replay.o $(FUZZED:%.c=$(SANITIZED)/%.o)
 	$(CC) $(SANITIZERS) -o $@ $^ $(LIBS)
 
--include $(wildcard $(FUZZ)/*/*/*.d $(SANITIZED)/tests/fuzz/*.d)
+-include $(SOURCES:%.c=$(FUZZ)/%.d) $(wildcard $(FUZZ)/tests/fuzz/*.d $(SANITIZED)/tests/fuzz/*.d)
