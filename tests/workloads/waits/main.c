@@ -10,6 +10,7 @@
 
 #define ROUNDS 4
 #define MAX_CASES 64
+#define MAX_DESCRIPTORS 512
 /* Between the cases' starts, so that their wake-ups do not queue for the CPUs. */
 #define STAGGER_MS 4
 /* Some sixty threads poll. Any faster, and they would keep an emulated guest's CPUs busy. */
@@ -110,6 +111,12 @@ static void await_end(pthread_t thread)
 		usleep(50000);
 }
 
+/* Once there are threads, growing the table takes an RCU grace period, which may delay a waker. */
+static void grow_descriptor_table(void)
+{
+	close(must(dup2(STDIN_FILENO, MAX_DESCRIPTORS - 1)));
+}
+
 int main(int argc, char **argv)
 {
 	const struct wait_case *const lists[] = { futex_cases, stream_cases, kernel_cases };
@@ -125,6 +132,7 @@ int main(int argc, char **argv)
 			end++;
 		}
 	}
+	grow_descriptor_table();
 	await_start(0);
 	for (struct trial *trial = trials; trial < end; trial++) {
 		if (trial->supported)
