@@ -119,7 +119,10 @@ class Pairing(RequestCase):
     def test_unix_sockets_are_estimates(self):
         server = self.server(host=str(self.scratch() / "socket"))
         with self.recording("-p", server.pid) as files:
-            client = self.client(server).ask(f"sleep {SLOW_S}", 8)
+            client = self.client(server)
+            # The estimate leaves out the time until the server has accepted and begun to read.
+            await_intervals(files, 1)
+            client.ask(f"sleep {SLOW_S}", 8)
         self.assert_timed(files, server.service, client.times_ns, quality="estimated")
 
     @repeat_if_noisy
