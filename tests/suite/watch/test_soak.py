@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..support.harness import KERNEL_SENSORS, needs_guest
 from ..support.live_services import LiveServices
+from ..support.recorders import RecorderCase
 from ..support.watching import Watching, incidents_in, monotonic_span, recordings_in
 
 SOAK_S = int(os.environ.get("SNAG_SOAK_S", 1230))
@@ -16,6 +17,7 @@ CAP_BYTES = 6 << 20
 FAULT_EVERY_S = 200
 FAULT_S = 6
 MEMORY_SLACK_KB = 512
+KHUGEPAGED_SLEEP = "/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs"
 
 
 class Observations:
@@ -49,9 +51,17 @@ def median_of_quarter(values, quarter):
 
 
 @needs_guest
-class Soak(Watching, LiveServices):
+class Soak(Watching, LiveServices, RecorderCase):
+    def keep_off_the_services_cpu(self):
+        """Under emulation, this test or khugepaged would slow the service down, for real."""
+        self.set_for_now(KHUGEPAGED_SLEEP, 2 * SOAK_S * 1000)
+        cpus = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, {max(cpus)})
+
     def test_disk_and_memory_stay_level_and_no_interval_is_lost(self):
         scenario = self.lock()
+        self.keep_off_the_services_cpu()
         churn = self.start("sh", "-c", "while sleep 0.5 | cat; do :; done")
         observed = {}
         for sensor in KERNEL_SENSORS:
@@ -82,6 +92,8 @@ class Soak(Watching, LiveServices):
         print(f"# {sensor}: {len(spans)} files, {sum(span[2] for span in spans)} intervals, "
               f"at most {seen.most_bytes} of {CAP_BYTES} bytes, kB by quarter {memory}, "
               f"incidents {causes}")
+        for incident in incidents_in(seen.directory):
+            print(f"# {incident['from']}: {incident['summary']}")
         self.assertEqual([span[1] for span in spans[:-1]], [span[0] for span in spans[1:]])
         self.assertGreater(spans[-1][1] - spans[0][0], (SOAK_S - 15) * 10**9)
         self.assertLessEqual(seen.most_bytes, CAP_BYTES)
