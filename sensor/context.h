@@ -9,8 +9,6 @@
 
 #include "emit.h"
 
-#define SNAG_SEVERAL_SENDERS (~0ULL)
-
 SENSOR_FN struct snag_cpu *this_cpu_state(snag_env env)
 {
 	return env_cpu(env, env_cpu_id());
@@ -46,42 +44,63 @@ SENSOR_FN __u32 context_interrupt(const struct snag_cpu *cpu)
 	return cpu->is_receiving ? SNAG_HOW_SOCKET : SNAG_HOW_DEVICE;
 }
 
+SENSOR_FN struct snag_sent_packet *sent_packet(struct snag_cpu *cpu, __u64 address)
+{
+	return &cpu->sent_packets[hash_step(address, 0) >> (64 - SNAG_SENT_PACKET_BITS)];
+}
+
 /*
  * A packet sent over loopback or veth is delivered by a softirq: on the sender's own call or,
- * on a busy CPU before Linux 6.5, a little later in ksoftirqd. What that softirq sends in turn is
- * still the sender's doing. True if the current thread is the one that sends.
+ * on a busy CPU before Linux 6.5, a little later in ksoftirqd, among others' packets. What that
+ * softirq sends in turn is still the sender's doing. True if the current thread is the one that
+ * sends.
  */
-SENSOR_FN bool context_send(struct snag_cpu *cpu, const struct net_device *device)
+SENSOR_FN bool context_send(struct snag_cpu *cpu, const struct sk_buff *skb)
 {
-	bool is_in_thread = context_interrupt(cpu) == SNAG_HOW_UNKNOWN;
-	__u64 sender;
+	__u32 interrupt = context_interrupt(cpu);
+	bool is_in_thread = interrupt == SNAG_HOW_UNKNOWN;
+	struct snag_sent_packet *packet;
+	__u64 address, sender = cpu->sender;
 
-	if (cpu->timers)
-		cpu->sender = 0;
-	if (device_is_hardware(device))
+	if (device_is_hardware(skb->dev))
 		return is_in_thread;
-	if (is_in_thread) {
-		sender = env_current_ids();
-		cpu->sender = cpu->awaits_delivery && cpu->sender != sender ? SNAG_SEVERAL_SENDERS :
-									      sender;
-		cpu->looped_back = true;
+	if (is_in_thread || interrupt == SNAG_HOW_TIMER) {
+		sender = is_in_thread ? env_current_ids() : 0;
+		cpu->sole_sender = cpu->awaits_delivery && cpu->sole_sender != sender ? 0 : sender;
 	}
+	if (is_in_thread)
+		cpu->looped_back = true;
 	cpu->awaits_delivery = true;
+	address = env_address(skb);
+	packet = sent_packet(cpu, address);
+	packet->address = address;
+	packet->sender = sender;
 	return is_in_thread;
 }
 
-SENSOR_FN void context_receive(struct snag_cpu *cpu, const struct net_device *device)
+/* A packet is not found if it was split or copied on its way, or if another took its entry. */
+SENSOR_FN void context_receive(struct snag_cpu *cpu, const struct sk_buff *skb)
 {
+	__u64 address = env_address(skb);
+	struct snag_sent_packet *packet = sent_packet(cpu, address);
+
 	cpu->is_receiving = true;
 	cpu->awaits_delivery = false;
-	if (device_is_hardware(device))
+	cpu->sender = cpu->sole_sender;
+	if (packet->address == address) {
+		cpu->sender = packet->sender;
+		packet->address = 0;
+	}
+	if (device_is_hardware(skb->dev)) {
 		cpu->sender = 0;
+		cpu->sole_sender = 0;
+	}
 }
 
 /* Whether the packet that is being received was sent by the running thread. */
 SENSOR_FN bool context_is_loopback(const struct snag_cpu *cpu)
 {
-	return cpu->looped_back && cpu->sender && cpu->sender != SNAG_SEVERAL_SENDERS;
+	return cpu->looped_back && cpu->sender == env_current_ids();
 }
 
 /* The idle task, irq/N, ksoftirqd/N and ktimers/N only ever act for interrupts. */

@@ -20,7 +20,7 @@ SENSOR_FN bool sock_is_whole(const struct sock *sk)
 SENSOR_FN void sensor_transmit(snag_env env, const struct sk_buff *skb)
 {
 	struct snag_cpu *cpu = this_cpu_state(env);
-	bool is_in_thread = cpu && context_send(cpu, skb->dev);
+	bool is_in_thread = cpu && context_send(cpu, skb);
 	struct snag_slot *user = is_in_thread ? slot_of_target(env) : NULL;
 	struct sock *sk = skb->sk;
 
@@ -38,7 +38,7 @@ SENSOR_FN void sensor_receive(snag_env env, const struct sk_buff *skb)
 	struct snag_cpu *cpu = this_cpu_state(env);
 
 	if (cpu)
-		context_receive(cpu, skb->dev);
+		context_receive(cpu, skb);
 	if (sensor_load(env_shared(env)->awaits_datagrams))
 		udp_receiving(env, skb);
 }

@@ -271,7 +271,14 @@ struct snag_io_table {
 	struct snag_entry entries[SNAG_IO_ENTRIES];
 };
 
+/* A local packet that is yet to be delivered. */
+struct snag_sent_packet {
+	__u64 address;
+	__u64 sender;
+};
+
 #define SNAG_RECENT_RUNS 4
+#define SNAG_SENT_PACKET_BITS 8
 
 /* Written only by its own CPU, apart from the seqcounts' `flushed`. */
 struct snag_cpu {
@@ -288,7 +295,8 @@ struct snag_cpu {
 	};
 	__u32 last_run;
 	__u32 awaits_delivery;
-	__u64 sender; /* env_current_ids() of who sent the last local packets, or 0 */
+	__u64 sender; /* env_current_ids() of who sent the packet being received, or 0 */
+	__u64 sole_sender; /* the same, of all that was sent since the last was received */
 	__u64 switched_ns;
 	struct snag_recent_run recent_runs[SNAG_RECENT_RUNS];
 	__u64 names_interval_ns;
@@ -301,6 +309,7 @@ struct snag_cpu {
 	__u64 next_frame; /* these three while a user stack is read */
 	__u64 user_sp;
 	__u64 stack_hash;
+	struct snag_sent_packet sent_packets[1 << SNAG_SENT_PACKET_BITS];
 } __attribute__((aligned(64)));
 
 /* An I/O between submission and completion. Collisions cost a latency sample. */

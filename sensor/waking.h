@@ -171,15 +171,15 @@ SENSOR_FN void wakeup_from_thread(snag_env env, const struct snag_slot *sleeper,
 		count_futex_wake(env, futex.object, futex.id);
 }
 
-/* Only in ksoftirqd: any other thread is a bystander to packets from outside. */
+/* Only in ksoftirqd or another sender: any other thread is a bystander to packets from outside. */
 SENSOR_FN void wakeup_from_late_delivery(const struct snag_cpu *cpu, struct snag_wakeup *wakeup)
 {
 	struct snag_task deliverer;
 
-	if (!cpu->sender || cpu->sender == SNAG_SEVERAL_SENDERS)
+	if (!cpu->sender)
 		return;
 	task_identify(env_current(), &deliverer);
-	if (!deliverer.tid || !task_serves_interrupts(&deliverer))
+	if (!deliverer.tid || !(cpu->looped_back || task_serves_interrupts(&deliverer)))
 		return;
 	wakeup->tid = cpu->sender;
 	wakeup->pid = cpu->sender >> 32;

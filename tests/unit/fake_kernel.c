@@ -182,17 +182,28 @@ static struct net_device loopback = { .flags = IFF_LOOPBACK }, card;
 
 void fake_network_softirq(bool inside)
 {
-	struct snag_cpu *cpu = &world->cpus[world->cpu];
-
-	cpu->softirq = inside;
+	world->cpus[world->cpu].softirq = inside;
 	if (inside)
-		sensor_receive(0, &(struct sk_buff){ .dev = cpu->awaits_delivery ? &loopback :
-										   &card });
+		sensor_receive(0, &(struct sk_buff){ .dev = &card });
 }
 
-void fake_send_locally(void)
+static struct sk_buff *local_packet(int packet)
 {
-	sensor_transmit(0, &(struct sk_buff){ .dev = &loopback });
+	world->packets[packet].dev = &loopback;
+	return &world->packets[packet];
+}
+
+void fake_send_locally(int packet)
+{
+	sensor_transmit(0, local_packet(packet));
+}
+
+void fake_deliver(int packet, int woken)
+{
+	world->cpus[world->cpu].softirq = true;
+	sensor_receive(0, local_packet(packet));
+	fake_wake(woken);
+	world->cpus[world->cpu].softirq = false;
 }
 
 void fake_submit_write(int bio, unsigned int bytes, bool from_stacking_driver)

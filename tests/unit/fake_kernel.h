@@ -64,7 +64,9 @@ void fake_skip_switches(int tid, uint32_t count);
 void fake_hardirq(bool inside);
 void fake_hrtimer(bool inside);
 void fake_network_softirq(bool inside);
-void fake_send_locally(void);
+void fake_send_locally(int packet);
+/* A softirq receives it from the loopback device, and wakes a thread. */
+void fake_deliver(int packet, int woken);
 void fake_submit_write(int bio, unsigned int bytes, bool from_stacking_driver);
 void fake_complete(int bio);
 

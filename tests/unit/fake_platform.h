@@ -72,6 +72,7 @@ static struct {
 
 	struct fake_task tasks[FAKE_TIDS];
 	struct bio bios[8];
+	struct sk_buff packets[4];
 	struct tcp_sock sockets[FAKE_SOCKETS];
 	int running[FAKE_CPUS];
 	int cpu;

@@ -5,6 +5,8 @@
 #define APP 10
 #define HELPER 11
 #define OUTSIDER 20
+#define OTHER_SENDER 21
+#define KSOFTIRQD 3
 
 #define STATES                                                                                \
 	"SELECT sum(run_ns) / 1000000, sum(runqueue_ns) / 1000000, sum(sleep_ns) / 1000000, " \
@@ -16,6 +18,7 @@
 static const struct fake_call futex_wait = { 202, { 0x1000, 128 } };
 static const struct fake_call futex_wake = { 202, { 0x1000, 129 } };
 static const struct fake_call read_fd3 = { 0, { 3 } };
+static const struct fake_call wait_for_events = { 232, { 4 } };
 
 /* APP runs on CPU 0 and HELPER, of the same process, on CPU 1. */
 static void start(void)
@@ -115,47 +118,84 @@ static void interrupts_are_not_blamed_on_a_bystander(void **state)
 static void loopback_sender_is_the_waker_and_gets_tracked(void **state)
 {
 	start();
-	sleep_in((struct fake_call){ 232, { 4 } }, FAKE_INTERRUPTIBLE, OUTSIDER);
+	sleep_in(wait_for_events, FAKE_INTERRUPTIBLE, OUTSIDER);
 	fake_pass(4 * MS);
-	fake_send_locally();
-	fake_network_softirq(true);
-	fake_wake(APP);
-	fake_network_softirq(false);
+	fake_send_locally(0);
+	fake_deliver(0, APP);
 	resume_after(MS);
 	bench_interval();
 	assert_rows(WAITS, "epoll|epoll fd 4|20|socket|4|1");
 	assert_rows("SELECT run_ns FROM thread_states WHERE tid = 20", "1000000");
 }
 
-static void sender_is_the_waker_when_ksoftirqd_delivers(void **state)
+/* APP sleeps, and OUTSIDER has sent packet 0. */
+static void start_with_a_packet(void)
 {
 	start();
-	fake_kernel_thread(3, "ksoftirqd/0");
-	sleep_in((struct fake_call){ 232, { 4 } }, FAKE_INTERRUPTIBLE, OUTSIDER);
-	fake_send_locally();
-	fake_switch(3, true);
-	fake_pass(4 * MS);
-	fake_network_softirq(true);
-	fake_wake(APP);
-	fake_network_softirq(false);
-	resume_after(MS);
-	bench_interval();
-	assert_rows(WAITS, "epoll|epoll fd 4|20|socket|4|1");
+	fake_kernel_thread(KSOFTIRQD, "ksoftirqd/0");
+	fake_thread(OTHER_SENDER, OTHER_SENDER, "other");
+	sleep_in(wait_for_events, FAKE_INTERRUPTIBLE, OUTSIDER);
+	fake_send_locally(0);
 }
 
-static void no_one_is_named_for_packets_of_several_senders(void **state)
+static void send_from_another_thread(int packet)
 {
-	start();
-	fake_send_locally();
-	sleep_in((struct fake_call){ 232, { 4 } }, FAKE_INTERRUPTIBLE, OUTSIDER);
+	fake_switch(OTHER_SENDER, true);
+	fake_send_locally(packet);
+}
+
+static void check_delivery(int deliverer, int packet, const char *waker)
+{
+	if (fake_running() != deliverer)
+		fake_switch(deliverer, true);
 	fake_pass(4 * MS);
-	fake_send_locally();
-	fake_network_softirq(true);
-	fake_wake(APP);
-	fake_network_softirq(false);
+	fake_deliver(packet, APP);
 	resume_after(MS);
 	bench_interval();
-	assert_rows(WAITS, "epoll|epoll fd 4|NULL|socket|4|1");
+	assert_rows("SELECT waker_tid, how FROM waits WHERE tid = 10", waker);
+}
+
+static void sender_is_the_waker_when_ksoftirqd_delivers(void **state)
+{
+	start_with_a_packet();
+	check_delivery(KSOFTIRQD, 0, "20|socket");
+}
+
+static void packet_keeps_its_sender_among_those_of_others(void **state)
+{
+	start_with_a_packet();
+	send_from_another_thread(1);
+	check_delivery(KSOFTIRQD, 0, "20|socket");
+}
+
+static void packet_keeps_its_sender_when_another_sender_delivers_it(void **state)
+{
+	start_with_a_packet();
+	send_from_another_thread(1);
+	check_delivery(OTHER_SENDER, 0, "20|socket");
+}
+
+static void packet_of_a_timer_is_not_put_down_to_the_next_sender(void **state)
+{
+	start_with_a_packet();
+	fake_hrtimer(true);
+	fake_send_locally(1);
+	fake_hrtimer(false);
+	fake_send_locally(2);
+	check_delivery(KSOFTIRQD, 1, "NULL|socket");
+}
+
+static void copy_of_a_packet_is_put_down_to_the_only_sender(void **state)
+{
+	start_with_a_packet();
+	check_delivery(KSOFTIRQD, 3, "20|socket");
+}
+
+static void no_one_is_named_for_a_copy_among_several_senders(void **state)
+{
+	start_with_a_packet();
+	send_from_another_thread(1);
+	check_delivery(KSOFTIRQD, 3, "NULL|socket");
 }
 
 static void long_wait_shows_while_open_and_learns_its_waker(void **state)
@@ -405,7 +445,11 @@ int main(void)
 		bench_test(interrupts_are_not_blamed_on_a_bystander),
 		bench_test(loopback_sender_is_the_waker_and_gets_tracked),
 		bench_test(sender_is_the_waker_when_ksoftirqd_delivers),
-		bench_test(no_one_is_named_for_packets_of_several_senders),
+		bench_test(packet_keeps_its_sender_among_those_of_others),
+		bench_test(packet_keeps_its_sender_when_another_sender_delivers_it),
+		bench_test(packet_of_a_timer_is_not_put_down_to_the_next_sender),
+		bench_test(copy_of_a_packet_is_put_down_to_the_only_sender),
+		bench_test(no_one_is_named_for_a_copy_among_several_senders),
 		bench_test(long_wait_shows_while_open_and_learns_its_waker),
 		bench_test(thread_found_asleep_shows_its_wait),
 		bench_test(blocking_inside_a_call_is_not_a_wait_on_its_file),
