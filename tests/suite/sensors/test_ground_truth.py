@@ -75,6 +75,8 @@ class Waits(SelfTimed):
         uneven = [truth["case"] for truth in truths
                   if truth["supported"] and truth["sleeps"] != truth["rounds"]]
         self.discard_if(uneven, f"by the kernel's count, {uneven} did not sleep once a call")
+        early = [truth["case"] for truth in truths if truth["returned_early"]]
+        self.discard_if(early, f"by their own clocks, {early} returned before their wakers acted")
         for truth in truths:
             with self.subTest(truth["case"]):
                 if not truth["supported"]:

@@ -24,6 +24,7 @@ struct trial {
 	volatile int64_t waking_ns; /* the wake-up itself orders it */
 	int64_t asleep_ns; /* from each call to its waker's, or to its return, less any queueing */
 	long sleeps; /* in the calls, by the kernel's count */
+	bool returned_early; /* before its waker acted, as when a TCP timer makes room */
 	pthread_t waiter, waker;
 };
 
@@ -61,6 +62,7 @@ static void *run_waiter(void *argument)
 		trial->of->wait(&trial->fixture);
 		trial->asleep_ns += (trial->of->wake ? trial->waking_ns : unqueued_ns()) - start_ns;
 		trial->sleeps += count_sleeps();
+		trial->returned_early |= trial->of->wake && trial->waking_ns < start_ns;
 		trial->finished = round;
 	}
 	return NULL;
@@ -98,10 +100,10 @@ static void print_trial(const struct trial *trial)
 {
 	printf("{\"case\": \"%s\", \"supported\": %s, \"tid\": %d, \"waker_tid\": %d, "
 	       "\"rounds\": %d, \"asleep_ns\": %lld, \"sleeps\": %ld, "
-	       "\"resource\": \"%s\"}\n",
+	       "\"returned_early\": %s, \"resource\": \"%s\"}\n",
 	       trial->of->name, trial->supported ? "true" : "false", trial->fixture.waiter_tid,
 	       trial->fixture.waker_tid, ROUNDS, (long long)trial->asleep_ns, trial->sleeps,
-	       trial->fixture.resource);
+	       trial->returned_early ? "true" : "false", trial->fixture.resource);
 }
 
 /* To join each in turn could be more different waits in one interval than the sensor keeps. */
