@@ -17,6 +17,8 @@ CAP_BYTES = 6 << 20
 FAULT_EVERY_S = 200
 FAULT_S = 6
 MEMORY_SLACK_KB = 512
+# For the processes that come and go. A leak with each file, process or incident would be more.
+OPEN_FILES_SLACK = 2
 KHUGEPAGED_SLEEP = "/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs"
 
 
@@ -62,7 +64,8 @@ class Soak(Watching, LiveServices, RecorderCase):
     def test_disk_and_memory_stay_level_and_no_interval_is_lost(self):
         scenario = self.lock()
         self.keep_off_the_services_cpu()
-        churn = self.start("sh", "-c", "while sleep 0.5 | cat; do :; done")
+        # These are targets too, and would otherwise queue for the CPU that the watchers share.
+        churn = self.start("chrt", "--fifo", "1", "sh", "-c", "while sleep 0.5 | cat; do :; done")
         observed = {}
         for sensor in KERNEL_SENSORS:
             directory = self.scratch()
@@ -98,8 +101,8 @@ class Soak(Watching, LiveServices, RecorderCase):
         self.assertGreater(spans[-1][1] - spans[0][0], (SOAK_S - 15) * 10**9)
         self.assertLessEqual(seen.most_bytes, CAP_BYTES)
         self.assertLessEqual(memory[3], memory[1] + MEMORY_SLACK_KB)
-        self.assertEqual(median_of_quarter(seen.files_open, 3),
-                         median_of_quarter(seen.files_open, 1))
+        self.assertLessEqual(median_of_quarter(seen.files_open, 3),
+                             median_of_quarter(seen.files_open, 1) + OPEN_FILES_SLACK)
         self.assertEqual(causes, ["lock"] * len(self.faults))
         for incident, began in zip(incidents_in(seen.directory), self.faults):
             self.assertAlmostEqual(incident["from_epoch"], began, delta=FAULT_S)
