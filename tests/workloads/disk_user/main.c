@@ -10,7 +10,7 @@
 #include "../common.h"
 
 #define BLOCK 4096L
-#define WRITES 16
+#define WRITES 64 /* so many that waiting for a CPU before the first one does not matter */
 #define SYNCS 12
 
 static char buffer[8 * BLOCK] __attribute__((aligned(BLOCK)));
