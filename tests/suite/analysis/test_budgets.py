@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Slow periods of timed requests, and where their added time went."""
 
+import random
+
 from ..support.synthetic import SLOW
 from ..support.synthetic_requests import SERVICE, UPSTREAM, TimedShop
 
@@ -27,6 +29,26 @@ class Periods(TimedShop):
     def test_less_is_no_slowdown(self):
         self.costing(lambda tick: 1.15 if tick in SLOW else 1)
         self.assertEqual(self.assert_status("healthy")["services"][0]["service"], SERVICE)
+
+    def scattered(self, seed, slow_ticks):
+        """Background work slows every other interval. In the slow ticks all takes twice as long."""
+        self.begin(ticks=60)
+        draw = random.Random(seed)
+        ms = [(draw.uniform(1, 2) + 1.5 * (tick % 2)) * (2 if tick in slow_ticks else 1)
+              for tick in range(60)]
+        self.costing(ms.__getitem__)
+
+    def test_lasting_slowdown_that_no_single_interval_shows(self):
+        for seed in range(10):
+            with self.subTest(seed=seed):
+                self.scattered(seed, range(25, 50))
+                self.assert_finding("cpu-cost", OWN_CODE, ["shop"])
+
+    def test_scatter_alone_is_no_slowdown(self):
+        for seed in range(10):
+            with self.subTest(seed=seed):
+                self.scattered(seed, ())
+                self.assert_status("healthy")
 
     def test_background_work_is_no_cost_of_fewer_requests(self):
         """A third of the CPU time is spent whatever the load, and the delay has another reason."""

@@ -14,6 +14,7 @@ NETWORK = ("connections", "retransmits", "rtt_ns", "peer_zero_windows", "own_zer
 class TimedShop(Shop):
     def begin(self, **options):
         super().begin(**options)
+        self._verdict = None
         self.made.db.execute("PRAGMA user_version = 2")
         self.made.add("words", "quality", 0, "exact")
         self.upstream = self.made.resource("socket", UPSTREAM, "client")
@@ -65,6 +66,6 @@ class TimedShop(Shop):
         return period
 
     def verdict(self, *flags):
-        if not hasattr(self, "_verdict"):
+        if self._verdict is None:
             self._verdict = super().verdict(*flags)
         return self._verdict

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "util/statistics.h"
+#include "level_shift.h"
 #include "steps.h"
 #include "tails.h"
 
@@ -380,6 +381,27 @@ static void search_once(struct search *search, double fraction)
 	find_runs(search);
 }
 
+static void add_level_shift(struct search *search)
+{
+	struct interval_range window = find_level_shift(search->signal);
+	struct usual of_all = search->usual;
+
+	if (!window.end)
+		return;
+	for (uint32_t i = window.first; i < window.end; i++)
+		search->periods.baseline[i] = false;
+	search->usual = usual_of(search->normal, search->periods.baseline, 0.5);
+	search->usual.p99_s = usual_p99_s(search);
+	if (requests_were_slow(search, window)) {
+		for (uint32_t i = window.first; i < window.end; i++)
+			search->slow[i] = true;
+		add_period(search, (struct period){ .window = window });
+	} else {
+		search->usual = of_all;
+	}
+	flag_baseline(search);
+}
+
 /*
  * Each round's periods leave the baseline, whose median is the next round's normal.
  * If too few intervals are left, the calm ones were flukes.
@@ -396,6 +418,8 @@ static void search_all(struct search *search)
 		}
 	}
 	if (search->signal->service && !search->signal->service->is_of_apart) {
+		if (!search->periods.slow && baseline_is_found(search))
+			add_level_shift(search);
 		find_stalls(search);
 		flag_baseline(search);
 	}
