@@ -5,6 +5,7 @@ import contextlib
 import fcntl
 import os
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 from ..support.harness import KERNEL_SENSORS, PATIENCE_S, needs_guest, needs_sensor, shell, value
@@ -34,16 +35,17 @@ def frozen(mount):
 
 
 def await_rest(recorder, queue_mb):
-    """Until it has grown by half of what may wait for the disk, and then no further."""
+    """Until it grows no further. The peak is reset, since loading BPF would hide a small queue."""
+    Path(f"/proc/{recorder.pid}/clear_refs").write_text("5")
     deadline = time.monotonic() + 5 * PATIENCE_S
-    before_mb = first_mb = peak_mb(recorder)
+    before_mb = 0
     while True:
         time.sleep(CHURN_S)
         assert recorder.poll() is None, "the recorder has stopped"
         now_mb = peak_mb(recorder)
         print(f"# the recorder has {now_mb:.1f} MB", flush=True)
         assert now_mb < queue_mb + OWN_MB and time.monotonic() < deadline, now_mb
-        if first_mb + queue_mb / 2 < now_mb < before_mb + CHURN_MB:
+        if now_mb < before_mb + CHURN_MB:
             return
         before_mb = now_mb
 
